@@ -1,0 +1,93 @@
+"""`fit()`: the whole analysis on pandas frames."""
+
+from dataclasses import dataclass
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from unconfound import blocks
+from unconfound.analysis import Analysis, Outcome
+from unconfound.comparison import compare
+from unconfound.errors import InputError
+from unconfound.ingest import ingest
+from unconfound.readers.annotation import annotate, read_annotation
+from unconfound.readers.binary import from_pandas
+from unconfound.readers.matrix import InMemory
+from unconfound.readers.sheet import sheet_from_frame
+from unconfound.results import factor_columns, summarise, term_results
+from unconfound.settings import Options, validate
+from unconfound.study import Study
+from unconfound.tables import annotation_columns
+
+
+@dataclass(frozen=True)
+class Result:
+    associations: pd.DataFrame
+    factors: pd.DataFrame  # indexed by sample id
+    summary: dict[str, Any]
+    compared: dict[str, pd.DataFrame]  # the associations of each `compare` method
+    comparison: pd.DataFrame  # empty without `compare`
+
+
+def fit(
+    matrix: pd.DataFrame,
+    samples: pd.DataFrame,
+    *,
+    features: pd.DataFrame | str | PathLike[str] | None = None,
+    threads: int | None = None,
+    **study_keys: Any,
+) -> Result:
+    """Test each feature, adjusted for hidden factors.
+
+    `matrix` is indexed by feature, with a column for each sample; `samples` is indexed by sample
+    id. `study_keys` are those of a study in the config: `design` and `test` are required, and
+    `values` defaults to "continuous". Bad input raises `InputError`.
+    """
+    for name, frame in ("matrix", matrix), ("samples", samples):
+        if not isinstance(frame, pd.DataFrame) or frame.shape[0] == 0:
+            raise InputError(f"{name}: expected a pandas DataFrame with at least one row.")
+    if isinstance(controls := study_keys.get("controls"), PathLike):
+        study_keys["controls"] = fspath(controls)
+    elif isinstance(controls, pd.Index | pd.Series | np.ndarray):
+        study_keys["controls"] = controls.tolist()
+    options = validate(Options, {"values": "continuous", **study_keys}, "fit()")
+
+    with blocks.using(threads):
+        sheet = sheet_from_frame(samples, "samples")
+        source = InMemory(matrix, sheet, options)
+        found = ingest(source, sheet, options)
+        study, ids, known = found.study, source.frame.index[found.rows], found.features
+        if isinstance(features, pd.DataFrame):
+            known = annotate(known, from_pandas(features), "features")
+        elif features is not None:
+            known = annotate(known, read_annotation(fspath(features)), fspath(features))
+
+        analyses = [Analysis(stratum) for stratum in study.strata]
+        ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
+        main, *others = [
+            [analysis.run(method, k) for analysis, k in zip(analyses, ks)]
+            for method in options.methods
+        ]
+        associations, terms = _associations(study, main, ids, known)
+        return Result(
+            associations,
+            pd.DataFrame(factor_columns(main), index=pd.Index(study.samples, name="sample")),
+            summarise(study, main, terms),
+            {other[0].method: _associations(study, other, ids, known)[0] for other in others},
+            pd.DataFrame(compare([main, *others] if others else [], options.fdr)),
+        )
+
+
+def _associations(
+    study: Study, outcomes: list[Outcome], ids: pd.Index, features: pl.DataFrame
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    frames, terms = [], {}
+    annotation = {column.name: column.to_numpy() for column in annotation_columns(features)}
+    for result in term_results(study, outcomes):
+        labels = {"feature": ids.to_numpy(), "term": result.name}
+        frames.append(pd.DataFrame(labels | result.columns | annotation, copy=False))
+        terms[result.name] = result.summary
+    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True), terms

@@ -1,0 +1,131 @@
+"""Passes over a matrix in row blocks, on a pool of threads."""
+
+import logging
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+Array = NDArray[Any]
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+BLOCK_CELLS = 2**17  # a block and its temporaries stay in a core's cache
+LARGEST_BLOCK_CELLS = 2**22
+PANEL_CELLS = 2**24
+PROGRESS_SECONDS = 10
+
+progress = logging.getLogger("unconfound.progress")
+_threads = ContextVar("threads", default=1)
+_block_rows: ContextVar[int | None] = ContextVar("block_rows", default=None)
+_blas = cache(ThreadpoolController)
+
+
+class Rows(Protocol):
+    """A features x samples matrix that hands out runs of rows. A NumPy array is one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, span: slice, /) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One of `count` equal shares of a pass."""
+
+    index: int = 0
+    count: int = 1
+
+    def of(self, length: int) -> slice:
+        return slice(length * self.index // self.count, length * (self.index + 1) // self.count)
+
+
+WHOLE = Shard()
+
+
+@contextmanager
+def using(threads: int | None = None, block_rows: int | None = None) -> Iterator[None]:
+    """Set the threads (by default, as many as BLAS would use) and the block size of passes."""
+    limits = [pool["num_threads"] for pool in _blas().select(user_api="blas").info()]
+    threads = threads or max(limits, default=os.cpu_count() or 1)
+    tokens = _threads.set(threads), _block_rows.set(block_rows)
+    try:
+        with _blas().limit(limits=threads):
+            yield
+    finally:
+        _threads.reset(tokens[0])
+        _block_rows.reset(tokens[1])
+
+
+def each(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    """Map in order, a few items at a time, on threads that have one BLAS thread each."""
+    threads = _threads.get()
+    if threads == 1:
+        yield from map(work, items)
+        return
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Value]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def spans(rows: Rows, shard: Shard = WHOLE) -> Iterator[slice]:
+    """Cut a shard's rows into blocks. Wide blocks are square, to keep BLAS efficient."""
+    width = max(rows.shape[1], 4)
+    size = _block_rows.get() or max(BLOCK_CELLS // width, min(width, LARGEST_BLOCK_CELLS // width))
+    share = shard.of(rows.shape[0])
+    starts = range(share.start, share.stop, size)
+    for done, start in enumerate(announced(starts, lambda i: f"{i / len(starts):.0%} of a pass")):
+        yield slice(start, share.stop if done + 1 == len(starts) else start + size)
+    if not starts:
+        yield share
+
+
+def announced(items: Iterable[Item], message: Callable[[int], str]) -> Iterator[Item]:
+    """Pass items through, and say now and then how far a slow loop has come."""
+    last = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last > PROGRESS_SECONDS:
+            last = time.monotonic()
+            progress.info(message(done))
+        yield item
+
+
+def sweep(
+    rows: Rows, work: Callable[[slice, Array], Value], shard: Shard = WHOLE
+) -> Iterator[Value]:
+    """Yield `work(span, rows[span])` for each block, in order."""
+    return each(lambda span: work(span, rows[span]), spans(rows, shard))
+
+
+def total(parts: Iterable[Array]) -> Array:
+    """Add arrays up in order, into the first."""
+    parts = iter(parts)
+    result = next(parts)
+    for part in parts:
+        result += part
+    return result
+
+
+def panels(rows: Rows, shard: Shard = WHOLE) -> Iterator[Array]:
+    """Yield runs of whole columns, as many as fit in a fixed amount of memory."""
+    share = shard.of(rows.shape[1])
+    width = max(PANEL_CELLS // rows.shape[0], 1)
+    for start in range(share.start, share.stop, width):
+        columns = slice(start, min(start + width, share.stop))
+        yield np.concatenate(list(each(lambda s, c=columns: rows[s][:, c].copy(), spans(rows))))  # type: ignore[misc]

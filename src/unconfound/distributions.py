@@ -1,0 +1,67 @@
+"""Tail probabilities, and what follows from a whole set of p-values."""
+
+from functools import cache
+
+import numpy as np
+import scipy
+
+from unconfound.blocks import Array
+
+THRESHOLDS = np.arange(1, 20) / 20  # Storey's λ
+FEWEST_FOR_STOREY = 100
+CHI2_MEDIAN = 0.4549364231195724
+
+
+def f_tail(statistic: Array, size: int, df: Array | float) -> Array:
+    """P(F > statistic). With `size` 1 and t², the two-sided t test; with infinite df, the z test."""
+    if np.isinf(df).any():
+        return scipy.special.chdtrc(size, size * statistic)
+    return scipy.special.fdtrc(size, df, statistic)
+
+
+def benjamini_hochberg(p: Array) -> Array:
+    """Adjusted p-values. NaNs pass through, and are not counted."""
+    seen = np.flatnonzero(~np.isnan(p))
+    order = seen[np.argsort(p[seen])[::-1]]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum.accumulate(p[order] * (len(order) / np.arange(len(order), 0, -1)))
+    return adjusted
+
+
+def count_hits(p: Array, level: float) -> int:
+    """The number of Benjamini-Hochberg discoveries."""
+    small = np.sort(p[p <= level])
+    tested = np.count_nonzero(~np.isnan(p))
+    passing = np.flatnonzero(small * (tested / np.arange(1, len(small) + 1)) <= level)
+    return int(passing[-1]) + 1 if len(passing) else 0
+
+
+def null_share(p: Array) -> float:
+    """Storey's π̂0: a q-value is this times the Benjamini-Hochberg value."""
+    p = p[~np.isnan(p)]
+    if len(p) < FEWEST_FOR_STOREY:
+        return 1.0
+    above = np.array([np.count_nonzero(p >= threshold) for threshold in THRESHOLDS])
+    share = float(_smoother() @ (above / len(p) / (1 - THRESHOLDS)))
+    return share if 0 < share < 1 else 1.0
+
+
+@cache
+def _smoother() -> Array:
+    """The last row of the smoothing spline's hat matrix, at 3 degrees of freedom."""
+    size = len(THRESHOLDS)
+    second = np.diff(np.eye(size), 2, axis=0)
+    band = (4 * np.eye(size - 2) + np.eye(size - 2, k=1) + np.eye(size - 2, k=-1)) / 6
+    roughness, modes = np.linalg.eigh(second.T @ np.linalg.solve(band, second))
+    penalties = np.geomspace(1, 1e4, 2000)[:, None]
+    traces = (1 / (1 + penalties * roughness)).sum(axis=1)
+    penalty = np.interp(3, traces[::-1], penalties[::-1, 0])
+    return modes @ (modes[-1] / (1 + penalty * roughness))
+
+
+def inflation(p: Array) -> float | None:
+    """Genomic inflation λ: the median test's χ² over its null value."""
+    p = p[~np.isnan(p)]
+    if not len(p):
+        return None
+    return float(scipy.special.chdtri(1, max(np.median(p), 1e-300)) / CHI2_MEDIAN)

@@ -1,0 +1,105 @@
+"""Standard errors, t and F tests."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from unconfound.blocks import Array, sweep
+from unconfound.confounding import Adjustment
+from unconfound.design import Hypothesis
+from unconfound.distributions import f_tail
+from unconfound.methods import METHODS
+from unconfound.methods.adaptive import adapt
+from unconfound.moderation import moderate
+from unconfound.projection import Regression
+from unconfound.study import Stratum
+
+INESTIMABLE = 1e6  # gaps that inflate a coefficient's variance this much have removed it
+
+
+@dataclass(frozen=True)
+class Tests:
+    """One hypothesis on every feature: NaN where untested, and for a joint test's effect."""
+
+    hypothesis: Hypothesis
+    effect: Array
+    se: Array
+    statistic: Array
+    df: Array
+    p_value: Array
+
+
+def unadjusted_tests(stratum: Stratum, projection: Regression) -> Iterator[Tests]:
+    """Ordinary least squares on X."""
+    design = stratum.design
+    for hypothesis in design.hypotheses:
+        yield _test(hypothesis, projection, design.unscaled, projection.variance, projection.df)
+
+
+def adjusted_tests(
+    method: str, stratum: Stratum, adjustment: Adjustment, effects: Regression
+) -> Iterator[Tests]:
+    design, variance, df = stratum.design, effects.variance, effects.df
+    in_sample = design.df - adjustment.k
+    if adjustment.held_out is not None:
+        worth = adjustment.held_out.df / in_sample
+        variance, prior = moderate(variance, df, worth, effects.mean if stratum.trend else None)
+        df = worth * df + prior
+    elif METHODS[method].z_tests:
+        variance, df = variance * df / (df + adjustment.k), np.full(len(df), np.inf)
+
+    unscaled = adjustment.unscaled(design)
+    for hypothesis in design.hypotheses:
+        tests = _test(hypothesis, effects, unscaled, variance, df)
+        if effects.weak.shape[1] and not hypothesis.joint:
+            contrast = hypothesis.contrast[0]
+            weak_variance = np.sum((adjustment.weak_omega @ contrast) ** 2) / design.df
+            strong_variance = contrast @ unscaled @ contrast - weak_variance
+            _adapt(tests, effects, np.sqrt(variance), strong_variance, weak_variance)
+        yield tests
+
+
+def _test(
+    hypothesis: Hypothesis, fit: Regression, unscaled: Array, variance: Array, df: Array
+) -> Tests:
+    contrast, gappy = hypothesis.contrast, fit.gappy
+    effect, size = fit.effect @ contrast.T, len(contrast)
+    common = contrast @ unscaled @ contrast.T
+    own = contrast @ fit.gappy_unscaled @ contrast.T
+    lost = (np.einsum("gtt->gt", own) > INESTIMABLE * np.diag(common)).any(axis=1)
+    variance = variance.copy()
+    variance[np.flatnonzero(gappy)[lost]] = np.nan
+    untested = np.isnan(variance)
+
+    if hypothesis.joint:
+        own[lost] = common
+        solved = effect @ np.linalg.inv(common)
+        solved[gappy] = np.linalg.solve(own, effect[gappy, :, None])[:, :, 0]
+        statistic = np.vecdot(effect, solved) / (size * variance)
+        effect = se = np.full(len(variance), np.nan)
+    else:
+        spread = np.full(len(variance), common[0, 0])
+        spread[gappy] = own[:, 0, 0]
+        effect, se = np.where(untested, np.nan, effect[:, 0]), np.sqrt(variance * spread)
+        statistic = effect / se
+
+    def tail(span: slice, block: Array) -> Array:
+        return f_tail(block[:, 0] if hypothesis.joint else block[:, 0] ** 2, size, df[span])
+
+    p_value = np.concatenate(list(sweep(statistic[:, None], tail)))
+    return Tests(hypothesis, effect, se, statistic, np.where(untested, np.nan, df), p_value)
+
+
+def _adapt(
+    tests: Tests, fit: Regression, sd: Array, strong_variance: float, weak_variance: float
+) -> None:
+    """Rewrite the rows that `adaptive` applies to: those of complete features."""
+    rows = ~fit.gappy & np.isfinite(tests.p_value)
+    if weak_variance == 0 or not rows.any():
+        return
+    weak, sd = fit.weak[rows] @ tests.hypothesis.contrast[0], sd[rows]
+    effect, se, tests.p_value[rows] = adapt(
+        tests.effect[rows] / sd, weak / sd, strong_variance, weak_variance, tests.df[rows][0]
+    )
+    tests.effect[rows], tests.se[rows], tests.statistic[rows] = effect * sd, se * sd, effect / se

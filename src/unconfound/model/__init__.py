@@ -1,0 +1,1 @@
+"""From a sample sheet and a formula to validated designs."""

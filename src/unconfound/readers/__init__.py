@@ -1,0 +1,1 @@
+"""Files to tables, sample sheets and matrices. Nothing here knows any statistics."""

@@ -1,0 +1,233 @@
+"""The settings, defined once: the validation, the JSON schema and the reference come from here."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    ValidationError,
+    model_validator,
+)
+
+from unconfound.errors import InputError, suggestion
+
+MethodName = Literal[
+    "calibrated", "adaptive", "bc", "bc-weighted", "naive",
+    "dsva", "cate", "sva", "ruv2", "ruv4", "none",
+]  # fmt: skip
+Export = Literal["covariates", "tensorqtl", "metal", "cleaned"]
+Level = StrictBool | StrictInt | StrictFloat | str  # YAML reads No as false, and 01 as 1
+Count = Annotated[int, Field(ge=1)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else []:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggestion(str(key), cls.model_fields)}")
+        return given
+
+
+class Range(Section):
+    min: float | None = Field(None, description="The lowest value to keep.")
+    max: float | None = Field(None, description="The highest value to keep.")
+
+
+class Options(Section):
+    """How to analyse a study."""
+
+    values: Literal["continuous", "beta", "counts", "intensity"] = Field(
+        description="The scale of the matrix."
+    )
+    design: str = Field(description="A formula over the sample sheet. An intercept is implied.")
+    test: Annotated[list[str], OneOrMore] = Field(
+        min_length=1, description="The term of the design to test, or a list of them."
+    )
+    levels: dict[str, list[Level]] = Field(
+        {},
+        description="For a categorical column, its levels, with the reference first. Samples at "
+        "other levels are left out.",
+    )
+    contrasts: dict[str, tuple[str, Level, Level]] = Field(
+        {}, description="Further comparisons in a tested term: `name: [column, level, baseline]`."
+    )
+    filter: dict[str, Annotated[list[Level] | Range, OneOrMore]] = Field(
+        {}, description="The samples to keep: `column: [values]` or `column: {min: 18, max: 65}`."
+    )
+    subject: str | None = Field(
+        None, description="The column that names the subject, where some are measured repeatedly."
+    )
+    factors: Literal["auto", "bcv", "permutation"] | Annotated[int, Field(ge=0)] = Field(
+        "auto", description="The number of hidden factors, K, or the rule that chooses it."
+    )
+    method: MethodName = Field("calibrated", description="How to adjust for the factors.")
+    compare: Annotated[list[MethodName], OneOrMore] = Field(
+        [], description="Further methods to run beside it, with the same K."
+    )
+    controls: list[str] | str | None = Field(
+        None,
+        description="Negative control features, for `ruv2` and `ruv4`: a list of ids, or a file "
+        "with one id on each line.",
+    )
+    fdr: float = Field(
+        0.05, gt=0, lt=1, description="The Benjamini-Hochberg level at which hits are counted."
+    )
+    seed: int = Field(0, ge=0, description="The seed of `bcv` and `permutation`.")
+    sample_id: str | None = Field(
+        None, description="The sheet's column of sample ids. By default, the one that matches."
+    )
+    columns: str | None = Field(
+        None,
+        pattern=r"\{sample\}",
+        description="How the matrix names its sample columns, such as `iBAQ {sample}`.",
+    )
+    feature_id: str | None = Field(
+        None, description="The matrix's column of feature ids, if not the usual one."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark of text files. Needed only where it is ambiguous."
+    )
+
+    @property
+    def methods(self) -> list[str]:
+        """The main method, then the others."""
+        return list(dict.fromkeys([self.method, *self.compare]))
+
+    @model_validator(mode="after")
+    def _controls_given(self) -> Self:
+        if not self.controls and (needy := {"ruv2", "ruv4"} & set(self.methods)):
+            raise ValueError(f"{min(needy)} needs `controls`, the negative control features.")
+        return self
+
+
+class StudySettings(Options):
+    """A study's files, and how to analyse them."""
+
+    matrix: str = Field(description="The file of measurements, features by samples.")
+    samples: str = Field(description="The sample sheet. It is joined to the matrix by sample id.")
+    features: str | None = Field(None, description="A table of annotation, joined by feature id.")
+    exports: Annotated[list[Export], OneOrMore] = Field(
+        [], description="Hand-offs to write for other tools."
+    )
+    shards: Literal["auto"] | Annotated[int, Field(ge=1, le=1000)] = Field(
+        "auto", description="The jobs that share each pass. `auto` is one per 2 GB of the file."
+    )
+
+
+class Simulations(Section):
+    """The paper's simulations."""
+
+    samples: int = Field(100, ge=30, description="n, in two equal groups.")
+    features: int = Field(100_000, ge=1000, description="p.")
+    runs: Count = Field(100, description="The runs of each scenario.")
+    batch: Count = Field(10, description="The runs in one job.")
+    strengths: list[Annotated[float, Field(gt=0)]] | None = Field(
+        None,
+        min_length=2,
+        description="λ of each hidden factor. By default the paper's ten, from n - 2 down to 1.",
+    )
+    confounding: float = Field(
+        0.16, ge=0, description="The size of Ω: a² = (2 / K) · this / Σ λ / (n - 2), over weak λ."
+    )
+    effect_sd: float = Field(0.4, gt=0, description="The standard deviation of the true effects.")
+    affected: list[Annotated[float, Field(gt=0, le=0.5)]] = Field(
+        [0.05, 0.2], min_length=1, description="The shares of features that have an effect."
+    )
+    level: float = Field(0.2, gt=0, lt=1, description="The q-value that makes a discovery.")
+    seed: int = Field(0, ge=0, description="The seed of all runs.")
+
+
+class Calibration(Section):
+    """Known effects, spiked into each study's own matrix."""
+
+    runs: Count = Field(10, description="The runs of each kind of confounding.")
+    methods: list[MethodName] = Field(
+        ["calibrated", "adaptive", "bc", "naive", "dsva", "cate", "sva", "none"],
+        min_length=1,
+        description="The methods to score, besides the study's own.",
+    )
+    level: float = Field(0.1, gt=0, lt=1, description="The Benjamini-Hochberg level.")
+    features: int = Field(
+        50_000, ge=100, description="A larger matrix is thinned evenly to this many features."
+    )
+    seed: int = Field(0, ge=0, description="The seed of the first run.")
+
+
+class Config(Section):
+    """The configuration of the workflow."""
+
+    output: str = Field("results", pattern=r"^[^{}]+$", description="The folder for results.")
+    defaults: dict[str, Any] = Field({}, description="Study keys that apply to every study.")
+    studies: dict[Name, StudySettings] = Field(
+        {}, description="The studies. A name is letters, digits and `_.+-`, and names a folder."
+    )
+    keep_intermediates: bool = Field(
+        False,
+        description="Keep the binary matrix and the steps' results, so that a changed setting "
+        "reruns only the later steps.",
+    )
+    simulations: Simulations = Field(
+        default_factory=Simulations, description="Settings of the target `simulations`."
+    )
+    calibration: Calibration = Field(
+        default_factory=Calibration, description="Settings of the target `calibration`."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        given = {key: value for key, value in given.items() if value is not None}
+        defaults, studies = given.get("defaults", {}), given.get("studies", {})
+        if not (isinstance(defaults, Mapping) and isinstance(studies, Mapping)):
+            return given
+        merged = {
+            str(name): {**defaults, **study} if isinstance(study, Mapping) else study
+            for name, study in studies.items()
+        }
+        if len({name.casefold() for name in merged}) < len(merged):
+            raise ValueError("two studies' names differ only in case, and may share a folder.")
+        return {**given, "studies": merged}
+
+
+Model = TypeVar("Model", bound=Section)
+
+
+def validate(model: type[Model], given: Any, source: str) -> Model:
+    """Check settings, and turn the first fault into one plain sentence."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise InputError(f"{source}: {_describe(error)}") from None
+
+
+def _describe(error: ValidationError) -> str:
+    first = error.errors()[0]
+    # A union adds the name of the member that failed to the location.
+    members = ("literal[", "constrained-", "list[", "function-", "[key]", "Range")
+    place = [str(key) for key in first["loc"] if not str(key).startswith(members)]
+    prefix = f"{'.'.join(place)}: " if place else ""
+    if first["type"] == "missing":
+        return f"{prefix}this setting is required."
+    if first["type"] == "value_error":
+        return prefix + str(first["ctx"]["error"])
+    if "[key]" in first["loc"] and place[0] == "studies":
+        return f"{prefix}a study's name may hold only letters, digits and _ . + -"
+    alike = [e["msg"] for e in error.errors() if e["input"] is first["input"]]
+    wanted = " or ".join(dict.fromkeys(m.removeprefix("Input should be ") for m in alike))
+    return f"{prefix}{first['input']!r} is not valid (expected: {wanted})."

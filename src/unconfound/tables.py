@@ -1,0 +1,57 @@
+"""Write tables as text."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO
+
+import polars as pl
+
+from unconfound.blocks import Array
+from unconfound.files import replacing
+
+RESULT_COLUMNS = {
+    "term", "effect", "se", "statistic", "df", "p_value", "fdr", "q_value", "n",
+    "effect_unadjusted", "p_unadjusted", "effect_beta",
+}  # fmt: skip
+SLICE_ROWS = 200_000
+FORMULA = r"^\s*[=@+-]"
+HARMLESS = r"^\s*([-+;,]*|[-+][\d.]+([eE][-+]?\d+)?)$"  # strands, and signed numbers
+
+
+def annotation_columns(features: pl.DataFrame) -> list[pl.Series]:
+    """The features' annotation, under names that no result column has."""
+    return [
+        column.alias(f"{column.name}_annotation") if column.name in RESULT_COLUMNS else column
+        for column in features.get_columns()[1:]
+    ]
+
+
+def association_rows(
+    features: pl.DataFrame, term: str, columns: Mapping[str, Array]
+) -> Iterator[pl.DataFrame]:
+    for start in range(0, len(features), SLICE_ROWS):
+        span = slice(start, start + SLICE_ROWS)
+        part = features[span]
+        numbers = [pl.Series(name, v[span], nan_to_null=True) for name, v in columns.items()]
+        labels = [part["feature"], pl.repeat(term, len(part), eager=True).alias("term")]
+        yield pl.DataFrame([*labels, *numbers, *annotation_columns(part)])
+
+
+def inert(text: pl.Series) -> pl.Series:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    suspect = text.str.contains(FORMULA).fill_null(False)
+    if not suspect.any():
+        return text
+    return ("'" + text).alias(text.name).zip_with(suspect & ~text.str.contains(HARMLESS), text)
+
+
+def write_rows(file: IO[bytes], parts: Iterable[pl.DataFrame], missing: str = "") -> None:
+    for i, part in enumerate(parts):
+        names = inert(pl.Series(part.columns))
+        columns = [inert(c).replace("", None) if c.dtype == pl.String else c for c in part]
+        safe = pl.DataFrame([column.alias(name) for column, name in zip(columns, names)])
+        safe.write_csv(file, separator="\t", include_header=i == 0, null_value=missing)
+
+
+def write_table(path: str, parts: pl.DataFrame | Iterable[pl.DataFrame]) -> None:
+    with replacing(path) as partial, open(partial, "wb") as file:
+        write_rows(file, [parts] if isinstance(parts, pl.DataFrame) else parts)
