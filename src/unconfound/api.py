@@ -10,6 +10,7 @@ import polars as pl
 
 from unconfound import blocks
 from unconfound.analysis import Analysis, Outcome
+from unconfound.choose_k import check_feasible
 from unconfound.comparison import compare
 from unconfound.errors import InputError
 from unconfound.ingest import ingest
@@ -65,28 +66,32 @@ def fit(
         elif features is not None:
             known = annotate(known, read_annotation(fspath(features)), fspath(features))
 
+        check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum) for stratum in study.strata]
         ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
         main, *others = [
             [analysis.run(method, k) for analysis, k in zip(analyses, ks)]
             for method in options.methods
         ]
-        associations, terms = _associations(study, main, ids, known)
+        associations, terms = _associations(study, main, ids, known, options.fdr)
         return Result(
             associations,
             pd.DataFrame(factor_columns(main), index=pd.Index(study.samples, name="sample")),
-            summarise(study, main, terms),
-            {other[0].method: _associations(study, other, ids, known)[0] for other in others},
+            summarise(study, main, terms, options.recorded()),
+            {
+                other[0].method: _associations(study, other, ids, known, options.fdr)[0]
+                for other in others
+            },
             pd.DataFrame(compare([main, *others] if others else [], options.fdr)),
         )
 
 
 def _associations(
-    study: Study, outcomes: list[Outcome], ids: pd.Index, features: pl.DataFrame
+    study: Study, outcomes: list[Outcome], ids: pd.Index, features: pl.DataFrame, level: float
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     frames, terms = [], {}
     annotation = {column.name: column.to_numpy() for column in annotation_columns(features)}
-    for result in term_results(study, outcomes):
+    for result in term_results(study, outcomes, level):
         labels = {"feature": ids.to_numpy(), "term": result.name}
         frames.append(pd.DataFrame(labels | result.columns | annotation, copy=False))
         terms[result.name] = result.summary

@@ -7,11 +7,12 @@ import numpy as np
 from unconfound.blocks import BLOCK_CELLS, Array, Rows, announced, each, spans
 from unconfound.decomposition import Residuals, Spectrum, gram, scores
 from unconfound.errors import InputError
-from unconfound.study import Stratum
+from unconfound.study import Stratum, Study
 from unconfound.weights import Weights
 
 MARGIN = 0.1  # how far above the noise edge, in units of noise, a factor must stand
 PERMUTATIONS, PERMUTATION_LEVEL = 20, 0.1
+CONTROLS_PER_FACTOR = 3  # for RUV
 SPLITS, MOST_CROSS_VALIDATED = 40, 50
 
 
@@ -21,7 +22,7 @@ def choose_k(
     """Apply the `factors` setting. `spectrum` is the weighted one."""
     most = most_factors(len(spectrum.values), spectrum.features)
     if isinstance(rule, int):
-        check_k(rule, len(spectrum.values), spectrum.features)
+        _check_range(rule, len(spectrum.values), spectrum.features)
         return rule
     if most == 0:
         return 0
@@ -37,7 +38,22 @@ def most_factors(df: int, features: int) -> int:
     return min(df, features) // 2
 
 
-def check_k(k: int, df: int, features: int) -> None:
+def check_feasible(study: Study, rule: str | int, needs_controls: bool) -> None:
+    """Refuse, before any analysis, a number of factors that the study cannot support."""
+    for stratum in study.strata:
+        if isinstance(rule, int):
+            _check_range(rule, stratum.design.df, stratum.rows.shape[0])
+        if needs_controls and stratum.controls is not None:
+            count = int(stratum.controls.sum())
+            if (rule if isinstance(rule, int) else 1) > count // CONTROLS_PER_FACTOR:
+                raise InputError(
+                    f"controls: RUV needs {CONTROLS_PER_FACTOR} controls for each factor, so with "
+                    f"{count} of them the usable range is 0 to {count // CONTROLS_PER_FACTOR}. "
+                    "Lower `factors`, or name more controls."
+                )
+
+
+def _check_range(k: int, df: int, features: int) -> None:
     if k > (most := most_factors(df, features)):
         raise InputError(
             f"factors: {k} is too many. With {df:,} residual degrees of freedom and {features:,} "

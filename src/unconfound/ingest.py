@@ -8,9 +8,7 @@ import pandas as pd
 import polars as pl
 
 from unconfound.blocks import Array, Rows
-from unconfound.choose_k import check_k
 from unconfound.errors import InputError, listing
-from unconfound.methods.ruv import CONTROLS_PER_FACTOR
 from unconfound.model.covariates import Covariates, describe
 from unconfound.model.designs import build_terms, plan_strata
 from unconfound.model.formula import Formula, Term
@@ -69,7 +67,6 @@ def ingest(matrix: Matrix, sheet: Sheet, options: Options) -> Ingested:
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
     strata = []
     for plan in plans:
-        _check_k(options, plan.design.df, len(features), controls)
         view = values if plan.units is None else GroupMeans(values, plan.units)
         trend = options.values == "counts"
         strata.append(Stratum(view, plan.design, plan.name, plan.units, trend, controls))
@@ -80,14 +77,13 @@ def ingest(matrix: Matrix, sheet: Sheet, options: Options) -> Ingested:
         "samples": left_out | {ids[row]: reason for row, reason in reasons.items()},
         "covariates": {name: describe(column) for name, column in covariates.items()},
         "notes": [*matrix.notes, *_join_notes(matrix, sheet), *raw.notes],
-        "settings": options.model_dump(mode="json", include=set(Options.model_fields)),
     }
     if controls is not None:
         account["notes"].append(f"{controls.sum():,} features are negative controls.")
     untested = raw.untested[feature_rows]
-    study = Study(
-        samples, values, strata, options.values, untested, reader.for_report(rows), account
-    )
+    known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
+    everything = reader.for_report(rows)
+    study = Study(samples, values, strata, options.values, untested, known, everything, account)
     return Ingested(study, features, feature_rows)
 
 
@@ -126,20 +122,6 @@ def _smallest_group(terms: list[Term]) -> float:
     design = np.column_stack([np.ones(len(terms[0].values)), *(term.values for term in terms)])
     basis, singular, _ = np.linalg.svd(design / np.linalg.norm(design, axis=0), full_matrices=False)
     return float(1 / np.square(basis[:, singular > 1e-10]).sum(axis=1).max())
-
-
-def _check_k(options: Options, df: int, features: int, controls: Array | None) -> None:
-    fixed = options.factors if isinstance(options.factors, int) else None
-    if fixed is not None:
-        check_k(fixed, df, features)
-    if controls is not None and {"ruv2", "ruv4"} & set(options.methods):
-        most = int(controls.sum()) // CONTROLS_PER_FACTOR
-        if (1 if fixed is None else fixed) > most:
-            raise InputError(
-                f"controls: RUV needs {CONTROLS_PER_FACTOR} controls for each factor, so with "
-                f"{controls.sum()} of them the usable range is 0 to {most}. Lower `factors`, or "
-                "name more controls."
-            )
 
 
 def _join_notes(matrix: Matrix, sheet: Sheet) -> list[str]:

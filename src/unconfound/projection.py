@@ -33,6 +33,11 @@ class Regression:
             return parts[0]
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
+    def subset(self, kept: Array) -> "Regression":
+        """The features that a mask keeps."""
+        masks = {"gappy_unscaled": kept[self.gappy]}
+        return Regression(*(getattr(self, f.name)[masks.get(f.name, kept)] for f in fields(self)))
+
 
 def project(stratum: Stratum, shard: Shard = WHOLE) -> Regression:
     """Fit a shard's features on the stratum's design."""

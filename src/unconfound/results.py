@@ -1,6 +1,5 @@
 """From estimates to what users get: the associations, the factors and the summary."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +13,8 @@ from unconfound.blocks import Array
 from unconfound.confounding import confounding_test
 from unconfound.distributions import benjamini_hochberg, count_hits, inflation, null_share
 from unconfound.inference import Tests, unadjusted_tests
-from unconfound.study import SCALES, Study, Untested
+from unconfound.reading import count_untested, untested_codes
+from unconfound.study import SCALES, Study
 
 FORMAT = 1
 LARGELY_EXPLAINED = 4  # a variance inflation: the factors explain three quarters of the term
@@ -29,16 +29,18 @@ class TermResult:
     summary: dict[str, Any]
 
 
-def term_results(study: Study, outcomes: Iterable[Outcome]) -> Iterator[TermResult]:
+def term_results(study: Study, outcomes: Iterable[Outcome], level: float) -> Iterator[TermResult]:
     """Test one hypothesis at a time, so that only its vectors are in memory."""
     for outcome in outcomes:
         plain = unadjusted_tests(outcome.stratum, outcome.projection)
         for tests, unadjusted in zip(outcome.tests(), plain):
-            yield _term_result(study, outcome, tests, unadjusted)
+            yield _term_result(study, outcome, tests, unadjusted, level)
 
 
-def _term_result(study: Study, outcome: Outcome, tests: Tests, unadjusted: Tests) -> TermResult:
-    hypothesis, level = tests.hypothesis, study.account["settings"]["fdr"]
+def _term_result(
+    study: Study, outcome: Outcome, tests: Tests, unadjusted: Tests, level: float
+) -> TermResult:
+    hypothesis = tests.hypothesis
     untested = np.isnan(tests.p_value)
     unadjusted.effect[untested] = unadjusted.p_value[untested] = np.nan
     fdr = benjamini_hochberg(tests.p_value)
@@ -98,11 +100,12 @@ def factor_columns(outcomes: list[Outcome]) -> dict[str, Array]:
     return columns
 
 
-def summarise(study: Study, outcomes: list[Outcome], terms: dict[str, Any]) -> dict[str, Any]:
+def summarise(
+    study: Study, outcomes: list[Outcome], terms: dict[str, Any], settings: dict[str, Any]
+) -> dict[str, Any]:
     first, account = outcomes[0], study.account
     tested = np.any([np.isfinite(outcome.effects.variance) for outcome in outcomes], axis=0)
-    found = np.where(first.effects.df[~tested] > 0, Untested.constant, Untested.too_few_values)
-    codes = np.where(study.untested[~tested] > 0, study.untested[~tested], found)
+    codes = untested_codes(study, first.effects)[~tested]
     return {
         "format": FORMAT,
         "n_samples": len(study.samples),
@@ -115,18 +118,13 @@ def summarise(study: Study, outcomes: list[Outcome], terms: dict[str, Any]) -> d
         "left_out": {"samples": account["samples"], "features": count_untested(codes)},
         "covariates": account["covariates"],
         "notes": account["notes"],
-        "settings": account["settings"],
+        "settings": settings,
         "versions": {
             "unconfound": __version__,
             "numpy": np.__version__,
             "scipy": scipy.__version__,
         },
     }
-
-
-def count_untested(codes: Array) -> dict[str, int]:
-    counts = Counter(dict(enumerate(np.bincount(codes).tolist())))
-    return {reason.name: counts[reason] for reason in Untested if counts[reason]}
 
 
 def _warnings(terms: dict[str, Any]) -> list[str]:

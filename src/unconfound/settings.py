@@ -26,6 +26,7 @@ Level = StrictBool | StrictInt | StrictFloat | str  # YAML reads No as false, an
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+RESERVED = {"index.html", "logs", "simulations"}  # in the output folder
 
 
 class Section(BaseModel):
@@ -107,10 +108,18 @@ class Options(Section):
         """The main method, then the others."""
         return list(dict.fromkeys([self.method, *self.compare]))
 
+    @property
+    def needs_controls(self) -> bool:
+        return bool({"ruv2", "ruv4"} & set(self.methods))
+
+    def recorded(self) -> dict[str, Any]:
+        """The settings for the summary: all that bear on the results, and no paths."""
+        return self.model_dump(mode="json", include=set(Options.model_fields))
+
     @model_validator(mode="after")
     def _controls_given(self) -> Self:
-        if not self.controls and (needy := {"ruv2", "ruv4"} & set(self.methods)):
-            raise ValueError(f"{min(needy)} needs `controls`, the negative control features.")
+        if self.needs_controls and not self.controls:
+            raise ValueError("ruv2 and ruv4 need `controls`, the negative control features.")
         return self
 
 
@@ -126,6 +135,11 @@ class StudySettings(Options):
     shards: Literal["auto"] | Annotated[int, Field(ge=1, le=1000)] = Field(
         "auto", description="The jobs that share each pass. `auto` is one per 2 GB of the file."
     )
+
+    @property
+    def files(self) -> dict[str, str]:
+        paths = {key: getattr(self, key) for key in ("matrix", "samples", "features", "controls")}
+        return {key: path for key, path in paths.items() if isinstance(path, str)}
 
 
 class Simulations(Section):
@@ -149,6 +163,16 @@ class Simulations(Section):
     )
     level: float = Field(0.2, gt=0, lt=1, description="The q-value that makes a discovery.")
     seed: int = Field(0, ge=0, description="The seed of all runs.")
+
+    @property
+    def batches(self) -> int:
+        return -(-self.runs // self.batch)
+
+    @model_validator(mode="after")
+    def _room_for_factors(self) -> Self:
+        if 2 * len(self.strengths or range(10)) > self.samples - 4:
+            raise ValueError("`samples` must be at least 4 more than twice the number of factors.")
+        return self
 
 
 class Calibration(Section):
@@ -202,6 +226,8 @@ class Config(Section):
         }
         if len({name.casefold() for name in merged}) < len(merged):
             raise ValueError("two studies' names differ only in case, and may share a folder.")
+        if taken := RESERVED & {name.casefold() for name in merged}:
+            raise ValueError(f"the workflow uses the name {min(taken)!r}. Rename that study.")
         return {**given, "studies": merged}
 
 

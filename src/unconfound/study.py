@@ -36,6 +36,7 @@ class Study:
     strata: list[Stratum]
     values: str  # the scale of the input
     untested: Array  # each feature's `Untested` code
+    covariates: dict[str, Array]  # the formula's columns, by coefficient
     sheet: dict[str, Array]  # every column of the sample sheet: numbers, or text with None
     account: dict[str, Any]  # how the input was read and what was left out, for the summary
 

@@ -55,3 +55,8 @@ def write_rows(file: IO[bytes], parts: Iterable[pl.DataFrame], missing: str = ""
 def write_table(path: str, parts: pl.DataFrame | Iterable[pl.DataFrame]) -> None:
     with replacing(path) as partial, open(partial, "wb") as file:
         write_rows(file, [parts] if isinstance(parts, pl.DataFrame) else parts)
+
+
+def read_features(path: str) -> pl.DataFrame:
+    with open(path, "rb") as file:
+        return pl.read_ipc(file)

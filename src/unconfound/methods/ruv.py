@@ -3,10 +3,9 @@
 import numpy as np
 
 from unconfound.blocks import Array
+from unconfound.choose_k import CONTROLS_PER_FACTOR
 from unconfound.confounding import Adjustment, Evidence
 from unconfound.decomposition import Residuals, principal_vectors
-
-CONTROLS_PER_FACTOR = 3
 
 
 def ruv2(evidence: Evidence) -> Adjustment:

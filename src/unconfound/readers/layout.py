@@ -4,22 +4,12 @@ import re
 from dataclasses import dataclass
 
 from unconfound.errors import InputError, suggestion
+from unconfound.patterns import CHROMOSOME, COORDINATE, FEATURE_ID, any_of
 from unconfound.readers.cells import is_numeric
 from unconfound.readers.matching import PLAIN, Match
 from unconfound.readers.table import Table
 
-
-def _any_of(names: str) -> re.Pattern[str]:
-    return re.compile(f"#?({names})", re.IGNORECASE)
-
-
-FEATURE_ID = _any_of(r"id_ref|target_?id|(gene|feature|probe|phenotype)[_ .]?id|protein ids|pid")
-CHROMOSOME = _any_of(r"chr|chrom|chromosome|chromosome_name|seqnames|chr_hg\d+")
-POSITION = _any_of(r"pos|position|start|chromstart|start_position|mapinfo|chrloc|bp|tss")
-COORDINATE = _any_of(
-    rf"{CHROMOSOME.pattern}|{POSITION.pattern}|end|chromend|stop|strand|length|width|entrez\w*"
-)
-ROW_NUMBER = _any_of(r"|unnamed: \d+|x|index")
+ROW_NUMBER = any_of(r"|unnamed: \d+|x|index")
 DETECTION = re.compile(r"detection|p[._ -]?val", re.IGNORECASE)
 SIGNAL = re.compile(r"unmethylated|signal[._ ]?a$", re.IGNORECASE)
 FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")  # MaxQuant

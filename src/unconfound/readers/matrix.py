@@ -1,6 +1,5 @@
 """A matrix joined to a sample sheet, whichever way round and wherever it is held."""
 
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -114,14 +113,17 @@ class SamplesInRows(Matrix):
         """Spill each run of samples feature by feature, then put the runs side by side."""
         p = len(self.features)
         store = allocate((p, len(places)), self.path)
-        with tempfile.NamedTemporaryFile(dir=Path(self.path).parent) as spill:
-            runs, done = [], 0
+        spill, runs, done = f"{self.path}.spill", [], 0
+        allocate((0, 0), spill)
+        try:
             for run in self._runs(self.table.read([self.column], self.features), places):
-                runs.append(FileRows(spill.name, (p, len(run)), 8 * p * done))
+                runs.append(FileRows(spill, (p, len(run)), 8 * p * done))
                 runs[-1][0:] = run.T
                 done += len(run)
             for span in spans(store):
                 store[span] = np.hstack([run[span] for run in runs])
+        finally:
+            Path(spill).unlink()
         names = [self.table.header[i] for i in self.features]
         return store, pl.DataFrame({"feature": names}, schema={"feature": pl.String})
 

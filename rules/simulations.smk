@@ -1,0 +1,101 @@
+rule simulations:
+    """The paper's simulations."""
+    input:
+        f"{SIMULATIONS}/discoveries.tsv",
+
+
+rule calibration:
+    """Each method's error rate on each study's own matrix."""
+    input:
+        for_studies("calibration.tsv"),
+
+
+rule simulate:
+    """One batch of runs."""
+    output:
+        f"{SIMULATIONS}/batches/{{batch}}.json",
+    log:
+        f"{SIMULATIONS}/logs/{{batch}}.log",
+    conda:
+        "../envs/unconfound.yaml"
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, attempt: attempt * simulation_mem_mb(settings.simulations),
+        runtime=lambda wildcards, attempt: attempt * simulation_minutes(settings.simulations),
+    params:
+        settings=settings.simulations.model_dump(),
+        code=code("simulate.py"),
+    script:
+        step("simulate.py")
+
+
+rule summarise_simulations:
+    """Average the runs, and draw the paper's figures."""
+    input:
+        expand(f"{SIMULATIONS}/batches/{{batch}}.json", batch=range(settings.simulations.batches)),
+    output:
+        tables=expand(f"{SIMULATIONS}/{{table}}.tsv", table=["runs", "discoveries", "confounding_test", "attenuation", "loading_errors"]),
+        figures=[report(f"{SIMULATIONS}/{figure}.svg", caption="captions/simulation.rst", category="simulations", labels={"part": figure}) for figure in ["discoveries", "confounding_test", "attenuation"]],
+    log:
+        f"{SIMULATIONS}/logs/summary.log",
+    localrule: True
+    conda:
+        "../envs/unconfound.yaml"
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
+    params:
+        level=settings.simulations.level,
+        code=code("summarise_simulations.py"),
+    script:
+        step("summarise_simulations.py")
+
+
+rule calibrate:
+    """Spike known effects into a study's matrix, under one kind of confounding."""
+    input:
+        **ingested(),
+    output:
+        intermediate(f"{WORK}/calibration.{{kind}}.json"),
+    log:
+        result(f"{LOGS}/calibrate.{{kind}}.log"),
+    group:
+        plan.group
+    conda:
+        "../envs/unconfound.yaml"
+    threads: plan.threads
+    resources:
+        mem_mb=plan.mem_mb("calibrate"),
+        runtime=plan.runtime("calibrate", passes=20),
+    params:
+        settings=settings.calibration.model_dump(),
+        methods=setting("methods"),
+        rule=setting("factors"),
+        code=code("calibrate.py"),
+    script:
+        step("calibrate.py")
+
+
+rule summarise_calibration:
+    """Average each method's runs."""
+    input:
+        expand(f"{WORK}/calibration.{{kind}}.json", kind=["random", "strong", "weak"], allow_missing=True),
+    output:
+        table=result(f"{STUDY}/calibration.tsv"),
+        figure=report(result(f"{STUDY}/calibration.svg"), caption="captions/calibration.rst", category="{study}", labels={"part": "calibration"}),
+    log:
+        result(f"{LOGS}/calibration.log"),
+    group:
+        plan.group
+    conda:
+        "../envs/unconfound.yaml"
+    threads: 1
+    resources:
+        mem_mb=plan.mem_mb("report"),
+        runtime=plan.runtime("report"),
+    params:
+        level=settings.calibration.level,
+        code=code("summarise_calibration.py"),
+    script:
+        step("summarise_calibration.py")

@@ -1,0 +1,11 @@
+from unconfound.files import write_json
+from unconfound.settings import Calibration
+from unconfound.simulation.spike import calibrate
+from unconfound.workflow.job import running
+
+with running(snakemake) as job:
+    settings = Calibration(**job.params.settings)
+    methods = list(dict.fromkeys([*job.params.methods, *settings.methods]))
+    records = list(calibrate(job.strata[0], settings, methods, job.params.rule, job.wildcards.kind))
+    write_json(job.output[0], records)
+    job.log(f"Scored {', '.join(methods)} on {settings.runs} runs.")

@@ -1,0 +1,10 @@
+from unconfound.decomposition import Residuals, gram
+from unconfound.workflow.job import running
+
+with running(snakemake) as job:
+    found = [
+        gram(Residuals.of(stratum, weights, job.wildcards.scaling), job.shard)
+        for stratum, weights in zip(job.strata, job.load("weights"))
+    ]
+    job.log(f"Summed a Gram matrix of order {len(found[0]):,}.")
+    job.save(found)

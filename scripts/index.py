@@ -1,0 +1,7 @@
+from unconfound.files import read_json
+from unconfound.report.index import write_index
+from unconfound.workflow.job import running
+
+with running(snakemake) as job:
+    write_index(dict(zip(job.params.studies, map(read_json, job.input.summaries))), job.output[0])
+    job.log(f"Listed {len(job.params.studies)} studies.")

@@ -1,0 +1,8 @@
+from unconfound.report.findings import Findings
+from unconfound.report.page import write_report
+from unconfound.workflow.job import running
+
+with running(snakemake) as job:
+    files = job.input.summary, job.input.overview, job.input.factors, *job.input.compared[:1]
+    write_report(Findings.read(job.wildcards.study, *files), job.output.page, job.output.figures)
+    job.log(f"Wrote {job.output.page}.")

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from unconfound.files import read_json
+from unconfound.report.simulations import draw_simulations
+from unconfound.simulation.summary import paper_tables
+from unconfound.tables import write_table
+from unconfound.workflow.job import running
+
+with running(snakemake) as job:
+    tables = paper_tables(record for batch in job.input for record in read_json(batch))
+    for path in job.output.tables:
+        write_table(path, tables[Path(path).stem])
+    draw_simulations(tables, job.params.level, Path(job.output.figures[0]).parent)
+    job.log(f"Averaged {len(tables['attenuation'])} runs.")

@@ -1,0 +1,24 @@
+"""`unconfound check`: everything short of the analysis."""
+
+from tempfile import TemporaryDirectory
+
+from unconfound import blocks
+from unconfound.choose_k import check_feasible
+from unconfound.ingest import ingest_files
+from unconfound.projection import project
+from unconfound.reading import describe_reading, untested_codes
+from unconfound.settings import StudySettings
+from unconfound.weights import weigh
+
+MOST_CELLS = 100_000_000  # a few seconds of reading
+
+
+def check_study(settings: StudySettings) -> str:
+    """Read a study as a run would, and say how that went."""
+    with blocks.using(), TemporaryDirectory() as folder:
+        study = ingest_files(settings, f"{folder}/matrix.bin", MOST_CELLS).study
+        check_feasible(study, settings.factors, settings.needs_controls)
+        projection = project(study.strata[0])
+        weigh(study.strata[0], projection)
+    gaps = f"\nFeatures with gaps: {projection.gappy.sum():,}" if projection.gappy.any() else ""
+    return describe_reading(study, untested_codes(study, projection)) + gaps

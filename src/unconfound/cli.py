@@ -1,0 +1,82 @@
+"""The `unconfound` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import argparse
+import re
+import sys
+import textwrap
+from pathlib import Path
+
+from unconfound import InputError, __version__, snakefile
+
+SETS_CORES = re.compile(r"-[a-z]*[cj]|--(cores|jobs|profile|executor)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="unconfound", description="Association tests, adjusted for hidden confounders."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("init", help="write a commented config")
+    command.add_argument("config", nargs="?", default="config.yaml")
+    command.set_defaults(action=init)
+
+    command = commands.add_parser("check", help="show how each study would be read, or why not")
+    command.add_argument("config")
+    command.set_defaults(action=check)
+
+    command = commands.add_parser("run", help="run the workflow")
+    command.add_argument("config")
+    command.add_argument(
+        "options",
+        nargs=argparse.REMAINDER,
+        help="Snakemake's options, and targets such as simulations or calibration",
+    )
+    command.set_defaults(action=run)
+
+    command = commands.add_parser("profile", help="print the path of the Slurm profile")
+    command.set_defaults(action=profile)
+
+    arguments = vars(parser.parse_args())
+    try:
+        arguments.pop("action")(**arguments)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
+def init(config: str) -> None:
+    from unconfound.config_file import write_starter
+
+    write_starter(config)
+    print(f"Wrote {config}. Edit it, and then run: unconfound check {config}")
+
+
+def check(config: str) -> None:
+    from unconfound.check import check_study
+    from unconfound.config_file import read_config
+    from unconfound.settings import Config, validate
+
+    studies, failures = validate(Config, read_config(config), config).studies, 0
+    for name, settings in studies.items():
+        try:
+            print(f"{name}:\n{textwrap.indent(check_study(settings), '  ')}", flush=True)
+        except InputError as error:
+            failures += 1
+            print(f"Error in {name}: {error}", file=sys.stderr)
+    print(f"{len(studies) - failures} of {len(studies)} studies are ready to run.")
+    sys.exit(bool(failures))
+
+
+def run(config: str, options: list[str]) -> None:
+    from unconfound.config_file import read_config
+
+    read_config(config)
+    from snakemake.cli import main as snakemake
+
+    cores = [] if any(map(SETS_CORES.match, options)) else ["--cores", "all"]
+    snakemake(["--configfile", config, *cores, "--snakefile", snakefile(), *options])
+
+
+def profile() -> None:
+    print(Path(snakefile()).parent / "profiles" / "slurm")

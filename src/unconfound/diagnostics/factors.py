@@ -1,0 +1,97 @@
+"""Each stratum's factors: why this many, how strong, how confounded, and made of what."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+import scipy
+
+from unconfound.analysis import Outcome
+from unconfound.blocks import Array, sweep
+from unconfound.choose_k import most_factors, noise_edge
+from unconfound.confounding import Adjustment, confounding_by_factor, confounding_test
+from unconfound.decomposition import Spectrum
+from unconfound.design import Design, Hypothesis
+from unconfound.diagnostics import compact
+from unconfound.diagnostics.identity import against_sheet, samples_on_factors
+from unconfound.diagnostics.overview import labels
+from unconfound.results import factor_columns
+from unconfound.study import Study
+
+TOP_LOADINGS = 8
+LEVEL = 0.01
+
+
+def describe_factors(
+    study: Study, outcome: Outcome, spectrum: Spectrum, features: pl.DataFrame
+) -> dict[str, Any]:
+    """`spectrum` is the weighted one, from which K was chosen."""
+    adjustment, stratum, k = outcome.adjustment, outcome.stratum, outcome.adjustment.k
+    design, signs = stratum.design, adjustment.signs()
+    shown = min(max(2 * k, k + 20), design.df - 1, spectrum.features)
+    hidden = np.column_stack(
+        [np.empty((len(study.samples), 0)), *factor_columns([outcome]).values()]
+    )
+    terms = {
+        h.name: _confounding(adjustment, design, h, signs) for h in design.hypotheses if not h.joint
+    }
+    confounded = sorted({factor for term in terms.values() for factor in term["confounded"]})
+    tested = design.matrix[:, design.tested[0]]
+    return {
+        "name": stratum.name,
+        "k": k,
+        "units": len(design.matrix),
+        "most_by_rule": min(most_factors(design.df, spectrum.features), spectrum.features // 10),
+        "spectrum": compact(spectrum.values[:shown]),
+        "edge": compact(noise_edge(spectrum)[:shown]),
+        "strength": compact(adjustment.moments.strength),
+        "terms": terms,
+        "top_loadings": _top_loadings(adjustment, confounded, signs, features),
+        "sheet": against_sheet(hidden, study.sheet),
+        "samples": samples_on_factors(
+            hidden, study.samples, tested if stratum.units is None else tested[stratum.units]
+        ),
+    }
+
+
+def _confounding(
+    adjustment: Adjustment, design: Design, hypothesis: Hypothesis, signs: Array
+) -> dict[str, Any]:
+    """Each factor's Ω as a partial correlation with the term, without and with the correction."""
+
+    def correlation(omega: Array) -> list[float]:
+        statistic = confounding_by_factor(omega, design, hypothesis)
+        direction = signs * np.sign(omega @ hypothesis.contrast[0])
+        return compact(direction * np.sqrt(statistic / (statistic + design.df)))
+
+    statistic = confounding_by_factor(adjustment.omega, design, hypothesis)
+    if adjustment.held_out is not None and adjustment.k:
+        statistic = statistic / (adjustment.held_out.excess * design.df / adjustment.k)
+    confounded = scipy.special.chdtrc(1, statistic) < LEVEL
+    if confounding_test(adjustment, design, hypothesis)[0] < 0.05:
+        confounded[statistic.argmax()] = True
+    return {
+        "naive": correlation(adjustment.moments.omega(corrected=False)),
+        "corrected": correlation(adjustment.omega),
+        "confounded": np.flatnonzero(confounded).tolist(),
+    }
+
+
+def _top_loadings(
+    adjustment: Adjustment, factors: list[int], signs: Array, features: pl.DataFrame
+) -> dict[str, Any]:
+    def largest(loadings: Array) -> Array:
+        count = min(TOP_LOADINGS, loadings.shape[1])
+        return np.argpartition(-np.abs(loadings), count - 1, axis=1)[:, :count]
+
+    def candidates(span: slice, block: Array) -> tuple[Array, Array]:
+        loadings = (block[:, factors] * signs[factors]).T
+        places = largest(loadings)
+        return places + span.start, np.take_along_axis(loadings, places, axis=1)
+
+    found = {}
+    rows, values = (np.hstack(parts) for parts in zip(*sweep(adjustment.loadings, candidates)))
+    for factor, own_rows, own in zip(factors, rows, values):
+        best = np.argsort(-np.abs(own))[:TOP_LOADINGS]
+        found[str(factor)] = list(zip(labels(features[own_rows[best]]), compact(own[best])))
+    return found

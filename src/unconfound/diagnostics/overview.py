@@ -1,0 +1,130 @@
+"""A term's results in brief: its top features, and thinned points for its plots."""
+
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unconfound.blocks import Array
+from unconfound.diagnostics import compact
+from unconfound.patterns import CHROMOSOME, POSITION, SYMBOL
+from unconfound.results import TermResult
+
+TOP, TOP_UNPLOTTED = 500, 25
+SHOWN = ["effect", "effect_beta", "se", "p_value", "fdr", "n", "effect_unadjusted", "p_unadjusted"]
+GRID = 160  # a plot keeps one point of each cell of a grid this fine
+BINS = 40
+MOST_ANNOTATION, LONGEST_TEXT, MOST_CHROMOSOMES = 3, 60, 40
+RUN = 2**19
+
+
+def overview(
+    result: TermResult, features: pl.DataFrame, level: float, plotted: bool
+) -> dict[str, Any]:
+    columns = result.columns
+    p = columns["p_value"]
+    count = min(TOP if plotted else TOP_UNPLOTTED, np.count_nonzero(~np.isnan(p)))
+    top = np.flatnonzero(p <= np.partition(p, count - 1)[count - 1])
+    top = top[np.argsort(p[top], kind="stable")][:count]
+    text = sorted(features.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))
+    found: dict[str, Any] = {
+        "rows": top.tolist(),
+        "labels": labels(features[top]),
+        "text": {
+            name: features[name][top].cast(pl.String).str.head(LONGEST_TEXT).to_list()
+            for name in ["feature", *text[:MOST_ANNOTATION]]
+        },
+        "numbers": {name: compact(columns[name][top]) for name in SHOWN if name in columns},
+    }
+    if not (plotted and count):
+        return found
+    height, hit = _height(p), columns["fdr"] <= level
+    found["adjusted"], found["unadjusted"] = map(_distribution, (p, columns["p_unadjusted"]))
+    if not result.summary["joint"]:
+        found["volcano"] = _thin(columns["effect"], height, hit)
+        found["effects"] = _thin(columns["effect_unadjusted"], columns["effect"], hit)
+    if genome := _genome(features):
+        found["manhattan"] = _thin(genome[0], height, hit, width=4 * GRID) | genome[1]
+    return found
+
+
+def labels(features: pl.DataFrame) -> list[str]:
+    """Each feature's id, with its gene symbol if the annotation has one."""
+    symbols = _column(features, SYMBOL)
+    return [
+        (f"{id_} ({symbol})" if symbol and symbol not in (id_, "NA") else id_)[:LONGEST_TEXT]
+        for id_, symbol in zip(
+            features["feature"], [None] * len(features) if symbols is None else symbols
+        )
+    ]
+
+
+def _height(p: Array) -> Array:
+    return -np.log10(np.maximum(p, 1e-300)).astype(np.float32)
+
+
+def _distribution(p: Array) -> dict[str, Any]:
+    p = np.sort(p)[: np.count_nonzero(~np.isnan(p))]
+    ranks = np.unique(np.geomspace(1, len(p), 600).round().astype(int))
+    edges = np.searchsorted(p, np.arange(1, BINS) / BINS)
+    return {
+        "expected": compact(_height(ranks / (len(p) + 1))),
+        "observed": compact(_height(p[ranks - 1])),
+        "histogram": np.diff([0, *edges, len(p)]).tolist(),
+    }
+
+
+def _thin(x: Array, y: Array, hit: Array, width: int = GRID) -> dict[str, Any]:
+    """Points that fall on top of each other look the same as one of them."""
+
+    def place(values: Array, rows: Array, low: float, high: float, size: int) -> Array:
+        return ((values[rows] - low) / (high - low or 1) * (size - 1)).astype(int)
+
+    ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in (x, y)]
+    cells = np.full((2, width, GRID), -1)
+    for start in range(0, len(x), RUN):
+        rows = start + np.flatnonzero(np.isfinite(x[start : start + RUN] + y[start : start + RUN]))
+        across, up = place(x, rows, *ranges[0], width), place(y, rows, *ranges[1], GRID)
+        cells[hit[rows].astype(int), across, up] = rows
+    rows = cells[cells >= 0]
+    return {"x": compact(x[rows]), "y": compact(y[rows]), "hit": hit[rows].astype(int).tolist()}
+
+
+def _column(features: pl.DataFrame, pattern: re.Pattern[str]) -> pl.Series | None:
+    return next(
+        (column.cast(pl.String) for column in features if pattern.fullmatch(column.name)), None
+    )
+
+
+def _genome(features: pl.DataFrame) -> tuple[Array, dict[str, Any]] | None:
+    """Each feature's place along the chromosomes laid end to end, and their names and ends."""
+    chromosome, position = _column(features, CHROMOSOME), _column(features, POSITION)
+    if chromosome is None or position is None:
+        return None
+    # featureCounts lists one value per exon, and a minus sign marks the reverse strand.
+    places = (
+        pl.LazyFrame({"name": chromosome, "at": position})
+        .select(
+            pl.col("name")
+            .str.extract(r"^(?:chr)?([^;]+)")
+            .replace("NA", None)
+            .cast(pl.Categorical),
+            pl.col("at").str.extract(r"^-?([^;]+)").cast(pl.Float64, strict=False),
+        )
+        .collect(engine="streaming")
+    )
+    lengths = places.drop_nulls().group_by("name").agg(pl.col("at").max(), pl.len())
+    lengths = lengths.sort("len", pl.col("name").cast(pl.String), descending=True).head(
+        MOST_CHROMOSOMES
+    )
+    if lengths.is_empty():
+        return None
+    name = pl.col("name").cast(pl.String)
+    lengths = lengths.sort(name.cast(pl.Int64, strict=False), name, nulls_last=True)
+    ends = lengths["at"].cum_sum()
+    starts = places["name"].replace_strict(lengths["name"], ends - lengths["at"], default=None)
+    return (starts + places["at"]).to_numpy(), {
+        "names": lengths["name"].to_list(),
+        "ends": ends.to_list(),
+    }

@@ -1,0 +1,76 @@
+"""How the results move with the number of factors, from the one decomposition."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from unconfound.analysis import Outcome, run_method
+from unconfound.choose_k import most_factors
+from unconfound.decomposition import Spectrum
+from unconfound.diagnostics import compact
+from unconfound.distributions import count_hits, inflation
+from unconfound.factors import factor_analysis
+from unconfound.methods import METHODS
+from unconfound.stores import Without
+from unconfound.weights import Weights
+
+MOST_FEATURES = 1_000_000
+FOLLOWED = 8
+
+
+def grid(k: int, most: int) -> list[int]:
+    around = [round(k * share) for share in (0, 0.25, 0.5, 0.75, 1, 1.5, 2)]
+    return sorted({min(value, most) for value in (around if k > 3 else range(7))} | {k})
+
+
+def sensitivity(
+    outcome: Outcome,
+    weights: Weights,
+    spectrum: Spectrum,
+    top: dict[str, list[int]],
+    level: float,
+    path: str | None = None,
+) -> dict[str, Any]:
+    """Run the method again at each K. `top` gives each term's features, best first."""
+    stratum, projection = outcome.stratum, outcome.projection
+    method = "calibrated" if outcome.method == "none" else outcome.method
+    followed = {
+        h.name: np.array(top[h.name][:FOLLOWED], dtype=int) for h in stratum.design.hypotheses
+    }
+    stride = math.ceil(stratum.rows.shape[0] / MOST_FEATURES)
+    if stride > 1:
+        kept = (
+            np.zeros(stratum.rows.shape[0], dtype=bool)
+            if stratum.controls is None
+            else stratum.controls.copy()
+        )
+        kept[::stride] = kept[np.concatenate(list(followed.values()))] = True
+        rows = np.flatnonzero(kept)
+        followed = {name: np.searchsorted(rows, places) for name, places in followed.items()}
+        controls = None if stratum.controls is None else stratum.controls[kept]
+        stratum = replace(stratum, rows=Without(stratum.rows, rows), controls=controls)
+        projection, weights = (
+            projection.subset(kept),
+            Weights(weights.precision[kept], weights.gappy[kept]),
+        )
+
+    ks = grid(outcome.adjustment.k, most_factors(stratum.design.df, spectrum.features))
+    terms: dict[str, list[Any]] = {name: [] for name in followed}
+    for factors in factor_analysis(
+        stratum, weights, METHODS[method].scaling, spectrum, ks, path=path
+    ):
+        again = run_method(method, stratum, projection, weights, factors)
+        for tests in again.tests():
+            name = tests.hypothesis.name
+            shown = tests.statistic if tests.hypothesis.joint else tests.effect
+            terms[name].append(
+                {
+                    "k": again.adjustment.k,
+                    "hits": count_hits(tests.p_value, level),
+                    "lambda": inflation(tests.p_value),
+                    "top": compact(shown[followed[name]]),
+                }
+            )
+    return {"method": method, "stride": stride, "terms": terms}

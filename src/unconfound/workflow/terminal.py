@@ -1,0 +1,41 @@
+"""What a run says when it ends: each study's headline numbers, and what went wrong."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from unconfound.files import read_json
+
+FAILURE = "Error in "
+
+
+def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator[str]:
+    """Describe the results and the failures that are newer than `since`."""
+    for study in studies:
+        summary, report = Path(output, study, "summary.json"), Path(output, study, "report.html")
+        if summary.exists() and report.exists() and report.stat().st_mtime >= since:
+            yield from _headline(study, summary)
+            yield f"  Report: {report}"
+    for table in *Path(output).glob("*/calibration.tsv"), *Path(output).glob("simulations/*.tsv"):
+        if table.stat().st_mtime >= since:
+            yield f"Wrote {table}"
+    for log in sorted([*Path(output).glob("logs/*.log"), *Path(output).glob("*/logs/*.log")]):
+        if log.stat().st_mtime >= since:
+            _, failed, message = log.read_text("utf-8").partition(FAILURE)
+            if failed:
+                yield failed + message.rstrip()
+
+
+def _headline(study: str, path: Path) -> Iterator[str]:
+    summary = read_json(path)
+    yield (
+        f"{study}: {summary['n_samples']:,} samples, {summary['n_features']:,} features, "
+        f"{summary['k']} hidden factors"
+    )
+    for name, term in summary["terms"].items():
+        yield (
+            f"  {name}: {term['hits']:,} hits at {summary['settings']['fdr']:.3g} FDR "
+            f"({term['hits_unadjusted']:,} unadjusted); confounding p = {term['confounding_p']:.2g}"
+        )
+    for warning in summary["warnings"]:
+        yield textwrap.fill(warning, 100, initial_indent="  Warning: ", subsequent_indent="    ")
