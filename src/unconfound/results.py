@@ -134,7 +134,7 @@ def _warnings(terms: dict[str, Any]) -> list[str]:
         "a tumour does, that part of its effect was removed as confounding, and the adjusted hits "
         "are only what is left. The data cannot tell the two apart. See the columns "
         "effect_unadjusted and p_unadjusted, and if you have negative control features, use "
-        "method ruv4 with `controls`."
+        "method ruv4 with the setting controls."
         for name, term in terms.items()
         if term["variance_inflation"] >= LARGELY_EXPLAINED and not term["joint"]
     ]

@@ -53,7 +53,8 @@ def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> dict
     leading = hidden[:, :LEADING]
     distance = np.abs(leading - np.median(leading, axis=0))
     spread = np.maximum(1.4826 * np.median(distance, axis=0), 1e-12)
-    extremity = (distance / spread).max(axis=1, initial=0)
+    deviations = distance / spread
+    extremity = deviations.max(axis=1, initial=0)
     outliers = np.argsort(-extremity)[: np.count_nonzero(extremity > OUTLYING)]
     named = outliers[:MOST_NAMED]
     rest = np.setdiff1d(np.arange(0, len(samples), len(samples) // MOST_POINTS + 1), named)
@@ -62,5 +63,6 @@ def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> dict
         "points": [compact(factor[shown]) for factor in leading.T],
         "tested": compact(tested[shown]),
         "outliers": [samples[i] for i in named],
+        "outlying_on": [np.flatnonzero(row > OUTLYING).tolist() for row in deviations[named]],
         "outlier_count": len(outliers),
     }

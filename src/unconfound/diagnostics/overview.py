@@ -50,10 +50,10 @@ def overview(
 
 
 def labels(features: pl.DataFrame) -> list[str]:
-    """Each feature's id, with its gene symbol if the annotation has one."""
+    """Each feature's id, after its gene symbol if the annotation has one."""
     symbols = _column(features, SYMBOL)
     return [
-        (f"{id_} ({symbol})" if symbol and symbol not in (id_, "NA") else id_)[:LONGEST_TEXT]
+        (f"{symbol[:20]} ({id_})" if symbol and symbol not in (id_, "NA") else id_)[:LONGEST_TEXT]
         for id_, symbol in zip(
             features["feature"], [None] * len(features) if symbols is None else symbols
         )

@@ -21,23 +21,23 @@ CAPTIONS = {
     "sheet": (
         "How much of each factor (across) is explained by each column of the sample sheet (down), "
         "as adjusted R². Untested covariates of the design were removed before the factors were "
-        "found, so they explain none."
+        "found, so they explain little."
     ),
     "samples": (
         "The samples on the leading factors, coloured by the first tested coefficient. Named "
         "samples lie more than five robust standard deviations from the median of a factor."
     ),
     "pvalues": (
-        "Left: observed against expected p-values, as -log10; features without an effect follow "
+        "Left: observed against expected p-values, as −log10; features without an effect follow "
         "the diagonal. Middle and right: their histograms, which should be flat apart from a peak "
         "near zero. The dashed line is the height expected if nothing has an effect."
     ),
     "effects": (
-        "Left: each feature's adjusted effect against its -log10 p-value. Right: its effect before "
+        "Left: each feature's adjusted effect against its −log10 p-value. Right: its effect before "
         "and after adjustment; the distance from the diagonal is what the hidden factors "
         "accounted for. Hits are coloured. Overlapping points are drawn once."
     ),
     "manhattan": (
-        "Each feature's adjusted -log10 p-value at its position in the genome. Hits are coloured."
+        "Each feature's adjusted −log10 p-value at its position in the genome. Hits are coloured."
     ),
 }

@@ -34,7 +34,7 @@ def _headline(study: str, path: Path) -> Iterator[str]:
     )
     for name, term in summary["terms"].items():
         yield (
-            f"  {name}: {term['hits']:,} hits at {summary['settings']['fdr']:.3g} FDR "
+            f"  {name}: hits at FDR {summary['settings']['fdr']:.3g}: {term['hits']:,} "
             f"({term['hits_unadjusted']:,} unadjusted); confounding p = {term['confounding_p']:.2g}"
         )
     for warning in summary["warnings"]:
