@@ -3,19 +3,22 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-# The example study runs only where no configuration is given, and never in a module.
-if workflow.modifier.is_main_snakefile():
-    if not workflow.overwrite_configfiles and "studies" not in config:
+# As a module, the workflow brings neither the example study nor a default target.
+IS_MAIN = workflow.modifier.is_main_snakefile()
 
-        configfile: "config/config.yaml"
+if IS_MAIN and not workflow.overwrite_configfiles and "studies" not in config:
+
+    configfile: "config/config.yaml"
 
 
 include: "rules/common.smk"
 
 
-rule all:
-    input:
-        f"{OUTPUT}/index.html",
+if IS_MAIN:
+
+    rule all:
+        input:
+            f"{OUTPUT}/index.html",
 
 
 include: "rules/ingest.smk"

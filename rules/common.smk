@@ -62,7 +62,9 @@ def work(pattern, methods=None):
 
     def paths(wildcards):
         own = dict(wildcards.items())
-        names = methods(wildcards) if methods else [own.get("method", plan.settings(wildcards).method)]
+        names = (
+            methods(wildcards) if methods else [own.get("method", plan.settings(wildcards).method)]
+        )
         found = [
             f"{OUTPUT}/{wildcards.study}/work/"
             + pattern.format(

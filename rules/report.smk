@@ -34,8 +34,19 @@ rule report:
         factors=f"{STUDY}/diagnostics/factors.json",
         compared=compared,
     output:
-        page=report(result(f"{STUDY}/report.html"), caption="captions/page.rst", category="{study}", labels={"part": "report"}),
-        figures=report(directory(result(f"{STUDY}/figures")), patterns=["{figure}.svg"], caption="captions/figure.rst", category="{study}", labels={"part": "{figure}"}),
+        page=report(
+            result(f"{STUDY}/report.html"),
+            caption="captions/page.rst",
+            category="{study}",
+            labels={"part": "report"},
+        ),
+        figures=report(
+            directory(result(f"{STUDY}/figures")),
+            patterns=["{figure}.svg"],
+            caption="captions/figure.rst",
+            category="{study}",
+            labels={"part": "{figure}"},
+        ),
     log:
         result(f"{LOGS}/report.log"),
     group:

@@ -34,8 +34,19 @@ rule summarise_simulations:
     input:
         expand(f"{SIMULATIONS}/batches/{{batch}}.json", batch=range(settings.simulations.batches)),
     output:
-        tables=expand(f"{SIMULATIONS}/{{table}}.tsv", table=["runs", "discoveries", "confounding_test", "attenuation", "loading_errors"]),
-        figures=[report(f"{SIMULATIONS}/{figure}.svg", caption="captions/simulation.rst", category="simulations", labels={"part": figure}) for figure in ["discoveries", "confounding_test", "attenuation"]],
+        tables=expand(
+            f"{SIMULATIONS}/{{table}}.tsv",
+            table=["runs", "discoveries", "confounding_test", "attenuation", "loading_errors"],
+        ),
+        figures=[
+            report(
+                f"{SIMULATIONS}/{figure}.svg",
+                caption="captions/simulation.rst",
+                category="simulations",
+                labels={"part": figure},
+            )
+            for figure in ["discoveries", "confounding_test", "attenuation"]
+        ],
     log:
         f"{SIMULATIONS}/logs/summary.log",
     localrule: True
@@ -80,10 +91,19 @@ rule calibrate:
 rule summarise_calibration:
     """Average each method's runs."""
     input:
-        expand(f"{WORK}/calibration.{{kind}}.json", kind=["random", "strong", "weak"], allow_missing=True),
+        expand(
+            f"{WORK}/calibration.{{kind}}.json",
+            kind=["random", "strong", "weak"],
+            allow_missing=True,
+        ),
     output:
         table=result(f"{STUDY}/calibration.tsv"),
-        figure=report(result(f"{STUDY}/calibration.svg"), caption="captions/calibration.rst", category="{study}", labels={"part": "calibration"}),
+        figure=report(
+            result(f"{STUDY}/calibration.svg"),
+            caption="captions/calibration.rst",
+            category="{study}",
+            labels={"part": "calibration"},
+        ),
     log:
         result(f"{LOGS}/calibration.log"),
     group:

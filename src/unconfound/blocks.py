@@ -27,7 +27,6 @@ PROGRESS_SECONDS = 10
 
 progress = logging.getLogger("unconfound.progress")
 _threads = ContextVar("threads", default=1)
-_block_rows: ContextVar[int | None] = ContextVar("block_rows", default=None)
 _blas = cache(ThreadpoolController)
 
 
@@ -55,17 +54,16 @@ WHOLE = Shard()
 
 
 @contextmanager
-def using(threads: int | None = None, block_rows: int | None = None) -> Iterator[None]:
-    """Set the threads (by default, as many as BLAS would use) and the block size of passes."""
+def using(threads: int | None = None) -> Iterator[None]:
+    """Set the threads of passes: by default, as many as BLAS would use."""
     limits = [pool["num_threads"] for pool in _blas().select(user_api="blas").info()]
     threads = threads or max(limits, default=os.cpu_count() or 1)
-    tokens = _threads.set(threads), _block_rows.set(block_rows)
+    token = _threads.set(threads)
     try:
         with _blas().limit(limits=threads):
             yield
     finally:
-        _threads.reset(tokens[0])
-        _block_rows.reset(tokens[1])
+        _threads.reset(token)
 
 
 def each(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
@@ -84,16 +82,18 @@ def each(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value
             yield pending.popleft().result()
 
 
+def block_rows(width: int) -> int:
+    """Narrow blocks fit the cache. Wide ones are square, to keep BLAS efficient."""
+    width = max(width, 4)
+    return max(BLOCK_CELLS // width, min(width, LARGEST_BLOCK_CELLS // width))
+
+
 def spans(rows: Rows, shard: Shard = WHOLE) -> Iterator[slice]:
-    """Cut a shard's rows into blocks. Wide blocks are square, to keep BLAS efficient."""
-    width = max(rows.shape[1], 4)
-    size = _block_rows.get() or max(BLOCK_CELLS // width, min(width, LARGEST_BLOCK_CELLS // width))
-    share = shard.of(rows.shape[0])
-    starts = range(share.start, share.stop, size)
-    for done, start in enumerate(announced(starts, lambda i: f"{i / len(starts):.0%} of a pass")):
-        yield slice(start, share.stop if done + 1 == len(starts) else start + size)
-    if not starts:
-        yield share
+    """Cut a shard's rows into blocks. An empty shard has one empty block."""
+    share, size = shard.of(rows.shape[0]), block_rows(rows.shape[1])
+    starts = range(share.start, max(share.stop, share.start + 1), size)
+    for start in announced(starts, lambda done: f"{done / len(starts):.0%} of a pass"):
+        yield slice(start, min(start + size, share.stop))
 
 
 def announced(items: Iterable[Item], message: Callable[[int], str]) -> Iterator[Item]:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from unconfound.analysis import Outcome
+from unconfound.blocks import Array
 from unconfound.distributions import benjamini_hochberg, inflation
 
 
 def compare(methods: Iterable[list[Outcome]], level: float) -> Iterator[dict[str, Any]]:
     """One row per method and term. The main method comes first."""
-    main = {}
+    main: dict[str, Array] = {}
     for outcomes in methods:
         for outcome in outcomes:
             for tests in outcome.tests():

@@ -1,4 +1,4 @@
-"""The configuration as a file: reading one, and writing the starter, the schema and the reference."""
+"""The configuration as a file: reading one, and writing the starter, schema and reference."""
 
 import json
 import textwrap

@@ -13,7 +13,7 @@ CHI2_MEDIAN = 0.4549364231195724
 
 
 def f_tail(statistic: Array, size: int, df: Array | float) -> Array:
-    """P(F > statistic). With `size` 1 and t², the two-sided t test; with infinite df, the z test."""
+    """P(F > statistic). With `size` 1 and t², a two-sided t test; with infinite df, a z test."""
     if np.isinf(df).any():
         return scipy.special.chdtrc(size, size * statistic)
     return scipy.special.fdtrc(size, df, statistic)

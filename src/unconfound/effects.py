@@ -38,7 +38,7 @@ def estimate_effects(
         projection,
         effect=projection.effect - bias[:, :t],
         variance=np.where(testable, factors.variance, np.nan),
-        df=np.full_like(projection.df, design.df),
+        df=np.minimum(projection.df, design.df),
         weak=bias[:, t:],
     )
     if not projection.gappy.any():

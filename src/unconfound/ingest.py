@@ -13,10 +13,11 @@ from unconfound.model.covariates import Covariates, describe
 from unconfound.model.designs import build_terms, plan_strata
 from unconfound.model.formula import Formula, Term
 from unconfound.model.selection import select
+from unconfound.patterns import SUMMARY_ROW
 from unconfound.readers.annotation import annotate, find_controls, read_annotation
 from unconfound.readers.formats import open_table
 from unconfound.readers.matching import PLAIN
-from unconfound.readers.matrix import FLAGGED, Matrix, join_table, require_rows
+from unconfound.readers.matrix import FLAGGED, Matrix, join_table
 from unconfound.readers.sheet import Sheet, read_sheet
 from unconfound.scales import beta, counts, intensity
 from unconfound.scales.raw import Raw, check_scale
@@ -92,29 +93,28 @@ def _load(
 ) -> tuple[Rows, pl.DataFrame, Array | slice, Raw]:
     """Read the values, and put them on the scale of the analysis."""
     store, features = matrix.load(places, writable=options.values != "continuous")
-    require_rows(matrix, features)
+    if features.is_empty():
+        raise InputError(f"{matrix.name}: the matrix has no features.")
     raw = Raw(matrix.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
     if FLAGGED in features.columns:
         raw.untested[features[FLAGGED].to_numpy()] = Untested.contaminant_or_decoy
         features = features.drop(FLAGGED)
+    summary = features["feature"].str.contains(SUMMARY_ROW).to_numpy()
+    raw.untested[summary] = Untested.contaminant_or_decoy
     check_scale(raw, options.values)
     if options.values == "beta":
         beta.to_m_values(raw)
     elif options.values == "intensity":
         intensity.to_log(raw)
     elif options.values == "counts":
-        summary = features["feature"].str.contains(counts.SUMMARY_ROW).to_numpy()
-        raw.untested[summary] = Untested.contaminant_or_decoy
         counts.to_log_cpm(raw, _smallest_group(terms))
-        if summary.any():
-            raw.notes.append(
-                f"Summary rows were dropped: {listing(features['feature'].filter(summary))}."
-            )
-            rows = np.flatnonzero(~summary)
-            return Without(store, rows), features[rows], rows, raw
-    elif raw.untested.any():
+    elif raw.untested[~summary].any():
         raw.rewrite(lambda block: block)
-    return store, features, slice(None), raw
+    if not summary.any():
+        return store, features, slice(None), raw
+    raw.notes.append(f"Summary rows were dropped: {listing(features['feature'].filter(summary))}.")
+    rows = np.flatnonzero(~summary)
+    return Without(store, rows), features[rows], rows, raw
 
 
 def _smallest_group(terms: list[Term]) -> float:

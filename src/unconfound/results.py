@@ -91,7 +91,7 @@ def factor_names(outcome: Outcome, strata: int) -> list[str]:
 
 def factor_columns(outcomes: list[Outcome]) -> dict[str, Array]:
     """Ĉ, one value per sample. A subject's factors are repeated for each of its samples."""
-    columns = {}
+    columns: dict[str, Array] = {}
     for outcome in outcomes:
         hidden = outcome.adjustment.hidden(outcome.stratum.design) * outcome.adjustment.signs()
         if outcome.stratum.units is not None:

@@ -1,6 +1,7 @@
 """Write tables as text."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from io import BytesIO
 from typing import IO
 
 import polars as pl
@@ -49,7 +50,9 @@ def write_rows(file: IO[bytes], parts: Iterable[pl.DataFrame], missing: str = ""
         names = inert(pl.Series(part.columns))
         columns = [inert(c).replace("", None) if c.dtype == pl.String else c for c in part]
         safe = pl.DataFrame([column.alias(name) for column, name in zip(columns, names)])
-        safe.write_csv(file, separator="\t", include_header=i == 0, null_value=missing)
+        # Given a file, polars would write to its descriptor, past any compression.
+        safe.write_csv(text := BytesIO(), separator="\t", include_header=i == 0, null_value=missing)
+        file.write(text.getbuffer())
 
 
 def write_table(path: str, parts: pl.DataFrame | Iterable[pl.DataFrame]) -> None:

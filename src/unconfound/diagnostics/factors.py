@@ -47,7 +47,7 @@ def describe_factors(
         "strength": compact(adjustment.moments.strength),
         "terms": terms,
         "top_loadings": _top_loadings(adjustment, confounded, signs, features),
-        "sheet": against_sheet(hidden, study.sheet),
+        "sheet": against_sheet(hidden, study.sheet, np.column_stack([*study.covariates.values()])),
         "samples": samples_on_factors(
             hidden, study.samples, tested if stratum.units is None else tested[stratum.units]
         ),

@@ -5,47 +5,63 @@ from typing import Any
 import numpy as np
 
 from unconfound.blocks import Array
+from unconfound.design import remove
 from unconfound.diagnostics import compact
-from unconfound.distributions import f_tail
+from unconfound.distributions import benjamini_hochberg, f_tail
 
 FEW_VALUES = 12  # whole numbers with no more values than this may be labels, such as batches
 MOST_LEVELS = 200
-LEVEL = 0.01  # over all the factors, for one column
+LEVEL = 0.05  # the false discovery rate over the factors, for one column
 OUTLYING, LEADING, MOST_NAMED, MOST_POINTS = 5, 4, 10, 3000
 
 
-def against_sheet(hidden: Array, sheet: dict[str, Array]) -> dict[str, Any]:
-    """For each column, the adjusted R² with each factor. Ids and constants have none."""
+def against_sheet(hidden: Array, sheet: dict[str, Array], covariates: Array) -> dict[str, Any]:
+    """Each column's adjusted R² with each factor, beyond the design's `covariates`.
+
+    Otherwise any column that goes with the tested term would seem to explain every confounded
+    factor. The design's own columns get their plain R². Ids and constants get none.
+    """
     explained, clear, skipped = {}, {}, []
     for name, column in sheet.items():
-        seen = np.not_equal(column, None) if column.dtype == object else np.isfinite(column)  # type: ignore[call-overload]
-        centred = hidden[seen] - hidden[seen].sum(axis=0) / max(seen.sum(), 1)
-        fitted, size = _fitted_squares(centred, column[seen])
-        df = int(seen.sum()) - 1 - size
-        if size == 0 or df < max(size, 3):
+        seen = np.array([cell is not None and cell == cell for cell in column.tolist()])
+        coded = _coded(column[seen])
+        if coded is None:
             skipped.append(name)
             continue
-        share = np.minimum(fitted / np.maximum(np.square(centred).sum(axis=0), 1e-300), 1 - 1e-12)
+        constant = _basis(np.ones((len(coded), 1)))
+        known = np.hstack([constant, _basis(covariates[seen], constant)])
+        added = _basis(coded, known)
+        if in_design := not added.size:
+            known, added = constant, _basis(coded, constant)
+        size, df = added.shape[1], len(coded) - known.shape[1] - added.shape[1]
+        if df < max(size, 3):
+            skipped.append(name)
+            continue
+        factors = remove(known, hidden[seen].T)
+        share = np.square(factors @ added).sum(axis=1) / (np.vecdot(factors, factors) + 1e-9)
         p = f_tail(share / size / ((1 - share) / df), size, df)
         explained[name] = compact(np.maximum(1 - (1 - share) * (df + size) / df, 0))
-        clear[name] = (p * len(p) < LEVEL).tolist()
+        clear[name] = ((benjamini_hochberg(p) < LEVEL) & (not in_design)).tolist()
     return {"explained": explained, "clear": clear, "skipped": skipped}
 
 
-def _fitted_squares(centred: Array, column: Array) -> tuple[Array, int]:
-    """The sums of squares that a column explains, and its degrees of freedom."""
-    values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    labels = column.dtype == object or (
-        len(values) <= min(FEW_VALUES, len(column) / 3) and not (values % 1).any()
-    )
+def _coded(column: Array) -> Array | None:
+    """A number as itself, and labels as indicators."""
+    values, codes = np.unique(column, return_inverse=True)
+    few = len(values) <= min(FEW_VALUES, len(column) / 3)
+    labels = column.dtype == object or (few and not (values % 1).any())
     if len(values) < 2 or (labels and len(values) > MOST_LEVELS):
-        return np.zeros(centred.shape[1]), 0
-    if not labels:
-        x = column - column.mean()
-        return (x @ centred) ** 2 / (x @ x), 1
-    sums = np.zeros((len(values), centred.shape[1]))
-    np.add.at(sums, codes, centred)
-    return (sums**2 / counts[:, None]).sum(axis=0), len(values) - 1
+        return None
+    return np.eye(len(values))[codes] if labels else (column - column.mean())[:, None]
+
+
+def _basis(columns: Array, beyond: Array | None = None) -> Array:
+    """An orthonormal basis of what the columns add to another such basis."""
+    rows = columns.T / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)[:, None]
+    rows = rows if beyond is None else remove(beyond, rows)
+    sizes, directions = np.linalg.eigh(rows @ rows.T)
+    kept = sizes > 1e-12
+    return rows.T @ (directions[:, kept] / np.sqrt(sizes[kept]))
 
 
 def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def overview(
 ) -> dict[str, Any]:
     columns = result.columns
     p = columns["p_value"]
-    count = min(TOP if plotted else TOP_UNPLOTTED, np.count_nonzero(~np.isnan(p)))
+    count = min(TOP if plotted else TOP_UNPLOTTED, int(np.isfinite(p).sum()))
     top = np.flatnonzero(p <= np.partition(p, count - 1)[count - 1])
     top = top[np.argsort(p[top], kind="stable")][:count]
     text = sorted(features.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))

@@ -52,7 +52,7 @@ class Covariates:
             )
         return values
 
-    def typed(self, name: str, rows: list[int]) -> Array | pd.Categorical:
+    def typed(self, name: str, rows: list[int]) -> "Array | pd.Categorical[str]":
         """A covariate of the design, for rows that have it."""
         if self.is_numeric(name, rows):
             return self.numbers(name, rows)
@@ -73,7 +73,8 @@ class Covariates:
             raise InputError(
                 f"{self.sheet.name}: column {name!r}, row {self.sheet.lines[row]}: "
                 f"{self.sheet.columns[name][row]!r} is not a number, and as text the column would "
-                f"have {len(found)} levels. Remove the units; or, if they are levels, write C({name})."
+                f"have {len(found)} levels. Remove the units; or, if they are levels, write "
+                f"C({name})."
             )
         order = listed or self.sheet.categories.get(name) or sorted(found, key=_naturally)
         return pd.Categorical(text, [level for level in dict.fromkeys(order) if level in found])

@@ -70,7 +70,7 @@ class Formula:
 
     def evaluate(self, covariates: pd.DataFrame) -> list[Term]:
         """Build each term's columns. Categorical covariates are `pd.Categorical`."""
-        frame, levels = {}, []
+        frame, levels = {}, list[str]()
         for name in self.sources:
             column = covariates[name]
             if isinstance(column.dtype, pd.CategoricalDtype):

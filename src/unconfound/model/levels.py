@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import yaml
 
@@ -27,11 +28,13 @@ def check_spelling(sheet: str, name: str, levels: set[str], listed: Iterable[str
     """Refuse levels that differ only in case or spacing, unless `levels` lists each of them."""
     spellings = defaultdict(set)
     for level in levels:
-        spellings[" ".join(level.casefold().split())].add(level)
+        plain = "".join(filter(str.isprintable, normalize("NFKC", level).casefold()))
+        spellings[plain.replace(" ", "").rstrip(".")].add(level)
     listed = set(listed)
     for alike in spellings.values():
         if len(alike) > 1 and not alike <= listed and (not listed or alike & listed):
             raise InputError(
                 f"{sheet}: {name!r} has the levels {listing(sorted(alike))}, which differ only in "
-                "case or spacing. Spell them alike; if they do differ, list each under `levels`."
+                "case, spacing or a full stop. Spell them alike; if they do differ, list each "
+                "under `levels`."
             )

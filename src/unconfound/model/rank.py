@@ -36,8 +36,8 @@ def check_df(source: str, units: int, kind: str, terms: list[Term]) -> None:
     if units < columns + FEWEST_DF:
         widest = max(terms, key=lambda term: len(term.coefficients))
         raise InputError(
-            f"{source}: {units} {kind} are too few for a design of {columns} coefficients, of which "
-            f"{widest.name!r} has {len(widest.coefficients)}. The usable range starts at "
+            f"{source}: {units} {kind} are too few for a design of {columns} coefficients, of "
+            f"which {widest.name!r} has {len(widest.coefficients)}. The usable range starts at "
             f"{columns + FEWEST_DF} {kind}, and each hidden factor needs two residual degrees of "
             "freedom. Add samples, or simplify the design."
         )

@@ -11,8 +11,9 @@ from unconfound.readers.text import open_text
 
 def read_annotation(path: str) -> pl.DataFrame:
     table = open_table(path)
+    columns = zip(distinct(table.header), table.header, table.read_text(range(len(table.header))))
     return pl.DataFrame(
-        dict(zip(distinct(table.header), table.read_text(range(len(table.header)))))
+        {name: cells for name, given, cells in columns if given or (cells != "").any()}
     )
 
 

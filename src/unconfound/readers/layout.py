@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from unconfound.errors import InputError, suggestion
 from unconfound.patterns import CHROMOSOME, COORDINATE, FEATURE_ID, any_of
 from unconfound.readers.cells import is_numeric
-from unconfound.readers.matching import PLAIN, Match
+from unconfound.readers.matching import FEWEST, PLAIN, Match
 from unconfound.readers.table import Table
 
 ROW_NUMBER = any_of(r"|unnamed: \d+|x|index")
@@ -30,7 +30,7 @@ def text_columns(table: Table, places: list[int]) -> list[int]:
 
 def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
     header = table.header
-    if not match.rows and any(SIGNAL.search(name) for name in header):
+    if len(match.rows) < FEWEST and any(SIGNAL.search(name) for name in header):
         raise InputError(
             f"{table.name}: this table holds raw methylated and unmethylated signals. Export "
             "normalised beta values, for example with minfi's getBeta(), or M / (M + U + 100)."

@@ -36,6 +36,15 @@ class Match:
     def rank(self) -> tuple[int, int]:
         return len(self.rows) + len(self.ambiguous), self.exact
 
+    @property
+    def share(self) -> float:
+        return len(self.rows) / max(len(self.candidates), 1)
+
+    def beats(self, other: "Match") -> bool:
+        """Whether these names are the samples, and those on the matrix's other side are not."""
+        enough = len(self.rows) >= min(FEWEST, len(self.candidates))
+        return enough and self.share > other.share and 2 * len(self.rows) > len(other.rows)
+
 
 def match_samples(names: list[str], sheet: Sheet, options: Options) -> Match:
     """Find the sheet's column, and the pattern of names, that pair the most samples."""
@@ -54,19 +63,20 @@ def match_samples(names: list[str], sheet: Sheet, options: Options) -> Match:
         best = max(matches, key=lambda match: match.rank)
         if len(best.rows) >= min(len(sheet), len(best.candidates) or 1):
             break
-    for rival in matches:
-        if rival.rank == best.rank and rival.template == best.template and rival.rows != best.rows:
-            if len(best.rows) >= FEWEST and rival.id_column != best.id_column:
-                raise InputError(
-                    f"{sheet.name}: both {best.id_column!r} and {rival.id_column!r} match the "
-                    "matrix's samples, in different ways. Name the right one as `sample_id`."
-                )
+    rivals = [m for m in matches if (m.rank, m.template) == (best.rank, best.template)]
+    for rival in rivals if len(best.rows) >= FEWEST else []:
+        if rival.rows != best.rows:
+            raise InputError(
+                f"{sheet.name}: both {best.id_column!r} and {rival.id_column!r} match the "
+                "matrix's samples, in different ways. Name the right one as `sample_id`."
+            )
     return best
 
 
 def verify(match: Match, matrix: str, sheet: Sheet, names: list[str]) -> None:
     """Refuse a join that is doubtful. `names` are the matrix's samples, matched or not."""
     ids = sheet.columns[match.id_column]
+    matched = {match.candidates[place] for place in match.rows}
     few = 2 * len(match.rows) < min(len(names), len(sheet)) or not match.rows
     if match.ambiguous:
         raise InputError(
@@ -74,15 +84,15 @@ def verify(match: Match, matrix: str, sheet: Sheet, names: list[str]) -> None:
             f"{sheet.name}, whose ids differ only in punctuation. Use the same ids in both."
         )
     if few or len(match.rows) < min(FEWEST, len(names)):
-        lost = [name for place, name in match.candidates.items() if place not in match.rows]
-        spare = [id_ for row, id_ in enumerate(ids) if row not in set(match.rows.values())]
+        taken = set(match.rows.values())
+        lost = [name for name in names if name not in matched]
+        spare = [id_ for row, id_ in enumerate(ids) if row not in taken]
         raise InputError(
             f"{matrix}: only {len(match.rows)} of its samples match {sheet.name}. The matrix has "
-            f"{listing([name for name in lost if name in set(names)] or names)}; the sheet's "
+            f"{listing(lost or names)}; the sheet's "
             f"{match.id_column!r} has {listing(spare or ids)}. Use the same ids in both, or set "
             "`sample_id` or `columns`."
         )
-    matched = {match.candidates[place] for place in match.rows}
     in_matrix = [name for name in match.candidates.values() if name in matched]
     for source, found in (sheet.name, filter(None, ids)), (matrix, in_matrix):
         if twice := [id_ for id_, count in Counter(found).items() if count > 1]:
@@ -105,6 +115,7 @@ def _loosely(name: str) -> str:
     """What is left of an id once aligners, R and Excel have each had their way with it."""
     if ALIGNMENT.search(name):
         name = ALIGNMENT.sub("", re.split(r"[/\\]", name)[-1])
+    name = re.sub(r"^(\d+)\.0$", r"\1", name)
     name = re.sub(r"^X(?=[\d._])", "", re.sub(r"[^\w.]", ".", name))
     return "NA" if name == "NA." else name.lstrip("0") if name.isdigit() else name
 

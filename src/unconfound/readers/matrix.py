@@ -8,8 +8,7 @@ import pandas as pd
 import polars as pl
 
 from unconfound.blocks import spans
-from unconfound.errors import InputError
-from unconfound.limits import check_size
+from unconfound.limits import MOST_SAMPLES, check_size
 from unconfound.readers import cells
 from unconfound.readers.layout import find_layout, text_columns
 from unconfound.readers.matching import Match, match_samples, verify
@@ -40,13 +39,26 @@ def join_table(
 ) -> Matrix:
     """Recognise the orientation from the sample ids. The values will be stored at `path`."""
     match = match_samples(table.header, sheet, options)
-    share = len(match.rows) / len(table.header)
-    if share < 0.5:
-        for column in {0, *text_columns(table, list(range(min(len(table.header), 20))))}:
-            glimpse = match_samples([row[column] for row in table.head], sheet, options)
-            if len(glimpse.rows) / max(len(table.head), 1) > 2 * share:
-                return SamplesInRows(table, column, sheet, options, path)
-    return SamplesInColumns(table, match, options, path, most_cells)
+    turned = _samples_in_rows(table, match, sheet, options)
+    if turned is None:
+        return SamplesInColumns(table, match, options, path, most_cells)
+    return SamplesInRows(table, *turned, sheet, path)
+
+
+def _samples_in_rows(
+    table: Table, in_header: Match, sheet: Sheet, options: Options
+) -> tuple[int, Match] | None:
+    """The column that holds the sample ids, if one does so better than the header."""
+    if in_header.share >= 0.5 or table.fewest_rows > MOST_SAMPLES:
+        return None
+    columns = sorted({0, *text_columns(table, list(range(min(len(table.header), 20))))})
+    if 2 * len(in_header.rows) >= len(sheet):  # then only the first rows are worth a look
+        glimpses = (match_samples([row[i] for row in table.head], sheet, options) for i in columns)
+        if all(glimpse.share <= in_header.share for glimpse in glimpses):
+            return None
+    matches = [match_samples(ids.to_list(), sheet, options) for ids in table.read_text(columns)]
+    column, best = max(zip(columns, matches), key=lambda pair: pair[1].rank)
+    return (column, best) if best.beats(in_header) else None
 
 
 class SamplesInColumns(Matrix):
@@ -93,11 +105,9 @@ class SamplesInColumns(Matrix):
 
 
 class SamplesInRows(Matrix):
-    def __init__(
-        self, table: Table, column: int, sheet: Sheet, options: Options, path: str
-    ) -> None:
-        self.name, self.table, self.column, self.path = table.name, table, column, path
-        self.match = match_samples(table.read_text([column])[0].to_list(), sheet, options)
+    def __init__(self, table: Table, column: int, match: Match, sheet: Sheet, path: str) -> None:
+        self.name, self.table, self.match = table.name, table, match
+        self.column, self.path = column, path
         self.samples = list(self.match.candidates)
         others = [i for i, name in enumerate(table.header) if name and i != column]
         known = [i for i in others if table.header[i] in sheet.columns]
@@ -143,9 +153,9 @@ class InMemory(Matrix):
     def __init__(self, frame: pd.DataFrame, sheet: Sheet, options: Options) -> None:
         self.name, self.notes = "matrix", []
         self.match = match_samples([cells.as_text(name) for name in frame], sheet, options)
-        if 2 * len(self.match.rows) < frame.shape[1]:
+        if self.match.share < 0.5 and len(frame) <= MOST_SAMPLES:
             other = match_samples([cells.as_text(name) for name in frame.index], sheet, options)
-            if len(other.rows) / max(len(frame), 1) > len(self.match.rows) / frame.shape[1]:
+            if other.beats(self.match):
                 frame, self.match = frame.T, other
                 self.notes.append("Samples are in rows, so the matrix was transposed.")
         self.frame, self.samples = frame, list(self.match.candidates)
@@ -175,8 +185,3 @@ class InMemory(Matrix):
 def _compact(column: pl.Series) -> pl.Series:
     """Copy a column's text, which otherwise keeps its whole chunk of the file in memory."""
     return column + ""
-
-
-def require_rows(matrix: Matrix, features: pl.DataFrame) -> None:
-    if features.is_empty():
-        raise InputError(f"{matrix.name}: the matrix has no features.")

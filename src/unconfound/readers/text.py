@@ -80,7 +80,7 @@ class TextTable(Table):
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Every row with its line number, for a small table."""
         with open_text(self.name) as file:
-            yield from self._checked(islice(file, self.skipped, None), self.skipped, pad=True)
+            yield from self._checked(islice(file, self.skipped, None), self.skipped)
 
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
         glimpse = (row[i] for row in self.head[:50] for i in numeric[:200])
@@ -105,7 +105,7 @@ class TextTable(Table):
         width = len(self.header) + 1
         flat = self._regular_cells(chunk)
         if flat is None:
-            flat = self._irregular_cells(before, chunk)
+            flat = self._irregular_cells(before, chunk, numeric.max(initial=0) + 1)
         labels = [flat.gather_every(width, i).fill_null("").str.strip_chars() for i in text]
         if not len(numeric):
             return Chunk(labels, np.empty((len(flat) // width, 0)))
@@ -144,12 +144,15 @@ class TextTable(Table):
         regular = len(flat) % width == 0 and ends.eq_missing(END_OF_ROW).all()
         return flat if regular and not firsts.str.contains(r'^\s*("|#|!|$)').any() else None
 
-    def _irregular_cells(self, before: int, chunk: str) -> pl.Series:
+    def _irregular_cells(self, before: int, chunk: str, least: int) -> pl.Series:
         try:
-            rows = [row for _, row in self._checked(chunk.split("\n"), 0)]
+            rows = [row for _, row in self._checked(chunk.split("\n"), 0, least)]
         except InputError:
             # Lines are counted only now that a message needs their number.
-            rows = [row for _, row in self._checked(chunk.split("\n"), self._lines_before(before))]
+            rows = [
+                row
+                for _, row in self._checked(chunk.split("\n"), self._lines_before(before), least)
+            ]
         return pl.Series([cell for row in rows for cell in (*row, END_OF_ROW)], dtype=pl.String)
 
     def _lines_before(self, before: int) -> int:
@@ -161,13 +164,14 @@ class TextTable(Table):
         return lines
 
     def _checked(
-        self, lines: Iterable[str], before: int, pad: bool = False
+        self, lines: Iterable[str], before: int, least: int = 1
     ) -> Iterator[tuple[int, list[str]]]:
+        """Rows of full width. MaxQuant and Excel leave out empty cells past the `least` needed."""
         width = len(self.header)
         for line, row in split(lines, self.separator):
             if not _is_data(row) or row == self.header:
                 continue
-            if any(row[width:]) or (len(row) < width and not pad and any(self.header[len(row) :])):
+            if any(row[width:]) or len(row) < least:
                 raise InputError(
                     f"{self.name}: line {before + line} ({row[0][:60]!r}) has {len(row)} cells, "
                     f"but the header has {width}. Check for a cut-off file, or a stray separator "

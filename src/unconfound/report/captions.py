@@ -20,8 +20,8 @@ CAPTIONS = {
     ),
     "sheet": (
         "How much of each factor (across) is explained by each column of the sample sheet (down), "
-        "as adjusted R². Untested covariates of the design were removed before the factors were "
-        "found, so they explain little."
+        "as adjusted R², beyond what the design explains. The design's own columns show their "
+        "plain R²; the untested ones were removed before the factors were found."
     ),
     "samples": (
         "The samples on the leading factors, coloured by the first tested coefficient. Named "

@@ -40,7 +40,9 @@ def confounding(path: Path, stratum: dict[str, Any]) -> None:
     terms = list(stratum["terms"].items())[:MOST_TERMS]
     places = np.arange(1, stratum["k"] + 1)
     with drawing(path, 1.3 + 1.6 * len(terms)) as figure:
-        top, *rows = figure.subplots(1 + len(terms), sharex=True, height_ratios=[2] + [3] * len(terms))
+        top, *rows = figure.subplots(
+            1 + len(terms), sharex=True, height_ratios=[2] + [3] * len(terms)
+        )
         top.plot(places, np.maximum(np.array(stratum["strength"], float), 0.01), "o", c=INK)
         top.set(ylabel="strength")
         log_scale(top)
@@ -64,7 +66,9 @@ def sheet(path: Path, stratum: dict[str, Any]) -> None:
         axes = figure.subplots()
         extent = (0.5, shares.shape[1] + 0.5, len(names) - 0.5, -0.5)
         top = max(shares.max(), 0.5)
-        image = axes.imshow(shares, "Blues", vmin=0, vmax=top, aspect="auto", extent=extent, interpolation="nearest")
+        image = axes.imshow(
+            shares, "Blues", vmin=0, vmax=top, aspect="auto", extent=extent, interpolation="nearest"
+        )
         axes.set_yticks(range(len(names)), map(short, names))
         axes.set(xlabel="factor")
         whole_ticks(axes)
@@ -85,7 +89,10 @@ def samples(path: Path, stratum: dict[str, Any]) -> None:
     with drawing(path, 3.2) as figure:
         for axes, (x, y) in zip(figure.subplots(1, len(pairs), squeeze=False)[0], pairs):
             if binary:
-                marks = [axes.plot(points[x, rows], points[y, rows], "o", c=c, alpha=0.8, mew=0)[0] for _, c, rows in groups]
+                marks = [
+                    axes.plot(points[x, rows], points[y, rows], "o", c=c, alpha=0.8, mew=0)[0]
+                    for _, c, rows in groups
+                ]
             else:
                 dots = axes.scatter(points[x], points[y], c=tested, s=12, lw=0)
             for name, on, at in zip(found["outliers"], found["outlying_on"], points[[x, y]].T):
@@ -95,6 +102,8 @@ def samples(path: Path, stratum: dict[str, Any]) -> None:
                     axes.annotate(short(name, 22), at, size=6, **place)
             axes.set(xlabel=names[x], ylabel=names[y])
         if binary:
-            figure.legend(marks, [name for name, _, _ in groups], loc="outside upper right", ncols=2)
+            figure.legend(
+                marks, [name for name, _, _ in groups], loc="outside upper right", ncols=2
+            )
         else:
             figure.colorbar(dots, label=term)

@@ -36,7 +36,7 @@ def write_report(findings: Findings, page: str, folder: str) -> None:
 
 def _drawings(findings: Findings) -> Iterator[Drawing]:
     """Each figure's function, its number among its kind, its subject, and its arguments."""
-    across_k = {}
+    across_k: dict[str, Any] = {}
     for number, stratum in enumerate(findings.strata, 1):
         across_k |= stratum["sensitivity"]["terms"]
         wanted = [factor_figures.spectrum]

@@ -17,7 +17,9 @@ from unconfound.report.style import (
 )
 
 
-def sensitivity(path: Path, runs: list[dict[str, Any]], k: int, labels: list[str], joint: bool) -> None:
+def sensitivity(
+    path: Path, runs: list[dict[str, Any]], k: int, labels: list[str], joint: bool
+) -> None:
     ks = [run["k"] for run in runs]
     with drawing(path, 2.3) as figure:
         hits, inflation, top = figure.subplots(1, 3)
@@ -31,7 +33,13 @@ def sensitivity(path: Path, runs: list[dict[str, Any]], k: int, labels: list[str
         inflation.set(ylabel="genomic inflation λ")
         lines = top.plot(ks, np.array([run["top"] for run in runs], float), ".-", lw=0.9)
         top.set(ylabel="F statistic" if joint else "effect")
-        top.legend(lines, [short(label, 20) for label in labels[: len(lines)]], loc="center left", bbox_to_anchor=(1, 0.5), fontsize=6.5)
+        top.legend(
+            lines,
+            [short(label, 20) for label in labels[: len(lines)]],
+            loc="center left",
+            bbox_to_anchor=(1, 0.5),
+            fontsize=6.5,
+        )
         for axes in hits, inflation, top:
             axes.axvline(k, c=INK, lw=0.6)
             axes.set(xlabel="factors, K")
@@ -82,4 +90,6 @@ def manhattan(path: Path, overview: dict[str, Any]) -> None:
 def _points(axes: Any, points: dict[str, Any]) -> None:
     x, y, hit = np.array(points["x"]), np.array(points["y"]), np.array(points["hit"], dtype=bool)
     for rows, colour, size in (~hit, GREY, 2.6), (hit, BLUE, 3.2):
-        axes.plot(x[rows], y[rows], "o", c=colour, ms=size, mew=0, rasterized=bool(rows.sum() > 500))
+        axes.plot(
+            x[rows], y[rows], "o", c=colour, ms=size, mew=0, rasterized=bool(rows.sum() > 500)
+        )

@@ -10,10 +10,6 @@ from unconfound.errors import InputError, listing
 from unconfound.scales.raw import Raw
 from unconfound.study import Untested
 
-SUMMARY_ROW = (
-    r"^((__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:total))$"
-)  # HTSeq's, STAR's, and a spreadsheet's
 FEWEST_IN_A_SAMPLE, FEWEST_IN_ALL = 10, 15
 LARGE_GROUP, LARGE_GROUP_SHARE = 10, 0.7
 RATIO_TRIM, ABUNDANCE_TRIM = 0.3, 0.05
@@ -48,8 +44,8 @@ def _filter(raw: Raw, smallest_group: float) -> None:
     sizes = _library_sizes(raw)
     if np.allclose(sizes, 1e6, rtol=1e-4):
         raise InputError(
-            f"{raw.name}: every sample sums to a million, so these are TPM or CPM, not counts. Give "
-            "the counts; or log these values, and set `values: continuous`."
+            f"{raw.name}: every sample sums to a million, so these are TPM or CPM, not counts. "
+            "Give the counts; or log these values, and set `values: continuous`."
         )
     needed = min(smallest_group, LARGE_GROUP + (smallest_group - LARGE_GROUP) * LARGE_GROUP_SHARE)
     cutoff = FEWEST_IN_A_SAMPLE * sizes / np.median(sizes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ class Survey:
     def whole(self) -> bool:
         """Whether most values other than zero are whole numbers."""
         values = self.glimpse[self.glimpse != 0]
-        return 2 * np.count_nonzero(values % 1 == 0) > len(values)
+        return bool(2 * np.count_nonzero(values % 1 == 0) > len(values))
 
     @property
     def skewed(self) -> bool:
@@ -67,7 +68,7 @@ def survey(raw: Raw) -> Survey:
     rows: Rows = raw.rows
     stride = max(rows.shape[0] * rows.shape[1] // GLIMPSE_CELLS, 1)
 
-    def look(span: slice, block: Array) -> tuple[float, float, Array | None, Array]:
+    def look(span: slice, block: Array) -> tuple[float, float, Any, Array]:
         low, high, missing = block.min(), block.max(), None
         if np.isnan(low):
             low, high = np.fmin.reduce(block, axis=None), np.fmax.reduce(block, axis=None)

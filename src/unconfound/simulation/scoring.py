@@ -13,7 +13,7 @@ def score(p: Array, affected: Array, level: float, storey: bool = False) -> dict
     tested = ~np.isnan(p)
     hits = benjamini_hochberg(p) * (null_share(p) if storey else 1) <= level
     return {
-        "fdp": np.count_nonzero(hits & ~affected) / max(np.count_nonzero(hits), 1),
-        "power": np.count_nonzero(hits & affected) / max(np.count_nonzero(affected & tested), 1),
+        "fdp": np.count_nonzero(hits & ~affected) / max(int(hits.sum()), 1),
+        "power": np.count_nonzero(hits & affected) / max(int((affected & tested).sum()), 1),
         "null_tail": float(np.mean(p[tested & ~affected] < FAR_TAIL)) / FAR_TAIL,
     }

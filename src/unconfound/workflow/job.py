@@ -4,9 +4,11 @@ import logging
 import os
 import pickle
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
 from typing import Any
 
 from unconfound import blocks
@@ -70,6 +72,7 @@ def gather(paths: Iterable[str], join: Callable[[Any], Any]) -> list[Any]:
 @contextmanager
 def running(snakemake: Any) -> Iterator[Job]:
     """Run a script's body. A fault of the input or the machine ends it without a traceback."""
+    started = time.monotonic()
     name = snakemake.wildcards.get("study") or snakemake.rule
     os.environ["POLARS_MAX_THREADS"] = str(snakemake.threads)
     record, terminal = logging.FileHandler(snakemake.log[0], "w", "utf-8"), logging.StreamHandler()
@@ -82,6 +85,8 @@ def running(snakemake: Any) -> Iterator[Job]:
     try:
         with blocks.using(snakemake.threads):
             yield Job(snakemake)
+        peak = getrusage(RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+        log.info(f"Took {time.monotonic() - started:.2f} s, and at most {peak} MiB.")
     except (InputError, OSError, MemoryError) as error:
         hint = (
             "" if isinstance(error, InputError) else " Once that is mended, run the same command."

@@ -1,0 +1,18 @@
+# Times one task on matrix.tsv and samples.tsv, and prints its seconds.
+suppressMessages(library(data.table))
+suppressMessages(library(limma))
+setDTthreads(0)
+task <- commandArgs(TRUE)
+
+table <- fread("matrix.tsv")
+y <- as.matrix(table[, -1])
+x <- model.matrix(~ age + group, fread("samples.tsv"))
+
+if (task == "sva") {
+  suppressMessages(library(sva))
+  took <- system.time(sva(y, x, x[, 1:2], n.sv = num.sv(y, x, method = "be", seed = 1)))
+} else {
+  took <- system.time(fit <- eBayes(lmFit(y, x)))
+  fwrite(cbind(table[, 1], topTable(fit, "group", Inf, sort.by = "none")), "limma.tsv", sep = "\t")
+}
+cat("\n", took[["elapsed"]], "\n")

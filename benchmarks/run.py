@@ -1,0 +1,234 @@
+"""Time unconfound against R and against the floors: python benchmarks/run.py [SUITE ...]"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from measure import (
+    BIN,
+    blas_floor,
+    fit,
+    frames,
+    parse_floor,
+    r_peer,
+    seconds,
+    workflow,
+    write_study,
+)
+from xopen import xopen
+
+import unconfound
+from unconfound.methods import METHODS
+
+ROOT = Path(__file__).parents[1]
+
+
+def row(*cells):
+    print(
+        "|",
+        " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
+
+
+def against(case, ours, peer, theirs, jobs=None):
+    row(
+        case,
+        ours,
+        peer,
+        theirs,
+        ours / theirs,
+        max(mib for _, mib in jobs.values()) if jobs else "",
+    )
+
+
+def peers(folder):
+    """Against R, in memory and end to end."""
+    for p, n in (100_000, 100), (450_000, 200):
+        write_study(folder, p, n)
+        study, shape = frames(p, n), f"{p:,} × {n}"
+        (limma, script), ours = r_peer(folder, "limma"), fit(study, 5)
+        against(f"`fit()`, {shape}", ours, "limma, unadjusted", limma)
+        against(f"`fit()`, {shape}", ours, "BLAS floor", blas_floor(p, n, 5))
+        if p == 100_000:
+            ours = fit(study, method="sva", factors="permutation")
+            against(f"`sva` with `permutation`, {shape}", ours, "R's sva", r_peer(folder, "sva")[0])
+    ours, jobs = workflow(folder)
+    against(f"workflow, {shape}", ours, "R: read, limma, write", script, jobs)
+    row("of which diagnostics and report", jobs["diagnose"][0] + jobs["report"][0], "", "", "", "")
+
+
+def overhead(folder):
+    """The example, against the same rules with scripts that only make empty outputs."""
+    for name in "rules", "envs", "profiles", "scripts":
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Snakefile", folder)
+    for script in (folder / "scripts").glob("*.py"):
+        script.write_text(
+            "import os\nfor path in snakemake.output:\n"
+            "    open(path, 'w').close() if path.endswith(('.pkl', '.bin', '.arrow', '.json', '.tsv', '.html')) "
+            "else os.makedirs(path)\n"
+        )
+    snakefile = folder / "Snakefile"
+    snakefile.write_text(snakefile.read_text().replace("print_closing_lines()", "pass"))
+    example = {
+        "matrix": str(ROOT / "resources/leukemia/matrix.tsv.gz"),
+        "samples": str(ROOT / "resources/leukemia/samples.tsv"),
+        "design": "sex + mol.biol",
+        "test": "mol.biol",
+        "levels": {"mol.biol": ["NEG", "BCR/ABL"]},
+    }
+    empty = workflow(folder, snakefile, **example)[0]
+    against("example, `unconfound run`", workflow(folder, **example)[0], "empty scripts", empty)
+    against(
+        "example, `snakemake`",
+        workflow(folder, unconfound.snakefile(), **example)[0],
+        "empty scripts",
+        empty,
+    )
+    python = seconds(lambda: subprocess.run([sys.executable, "-c", ""]))
+    for case, words in {
+        "`unconfound --help`": [BIN / "unconfound", "--help"],
+        "`import unconfound`": [sys.executable, "-c", "import unconfound"],
+    }.items():
+        against(
+            case,
+            seconds(lambda w=words: subprocess.run(w, capture_output=True)),
+            "bare Python",
+            python,
+        )
+
+
+def epic(folder):
+    write_study(folder, 865_000, 1000)
+    ours, jobs = workflow(folder)
+    floor = parse_floor(folder / "matrix.tsv") + blas_floor(865_000, 1000)
+    against("workflow, 865,000 × 1,000", ours, "parse + BLAS floors", floor, jobs)
+
+
+def square(folder):
+    study = frames(20_000, 5000)
+    gram = np.cov(study[0].to_numpy()[:6000].T)
+    floor = seconds(lambda: np.linalg.eigh(gram), 1) + blas_floor(20_000, 5000, 1)
+    against("`fit()`, 20,000 × 5,000", fit(study, 1), "`eigh` + BLAS floor", floor)
+    write_study(folder, 20_000, 5000)
+    ours, jobs = workflow(folder)
+    against("workflow, 20,000 × 5,000", ours, "`eigh` + BLAS floor", floor, jobs)
+
+
+def biobank(folder):
+    write_study(folder, 3000, 50_000)
+    ours, jobs = workflow(folder)
+    against(
+        "workflow, 3,000 × 50,000",
+        ours,
+        "BLAS floor, transposed",
+        blas_floor(50_000, 3000, 1),
+        jobs,
+    )
+
+
+def bisulfite(folder):
+    write_study(folder, 500_000, 60)
+    tenth = workflow(folder)[0]
+    write_study(folder, 5_000_000, 60)
+    ours, jobs = workflow(folder, shards=4)
+    against("workflow, 5,000,000 × 60, 4 shards", ours, "a tenth of the features", tenth, jobs)
+    large, small = (fit(frames(p, 60)) for p in (2_000_000, 200_000))
+    against("`fit()`, 2,000,000 × 60", large, "a tenth of the features", small)
+
+
+def variations(matrix):
+    """Each feature as a change to the values, and to the settings."""
+    rng, (p, n) = np.random.default_rng(2), matrix.shape
+    blank = (rng.random((p, n)) < 0.1) & (rng.random((p, 1)) < 0.5)
+    controls = list(matrix.index[:300])
+    yield "default", matrix, {}
+    for method in list(METHODS)[1:]:
+        yield f"`{method}`", matrix, {"method": method, "controls": controls}
+    for rule in "bcv", "permutation", n // 2 - 2:
+        yield (
+            f"`factors: {'half the df' if isinstance(rule, int) else rule}`",
+            matrix,
+            {"factors": rule},
+        )
+    yield "`beta`", 1 / (1 + 2 ** (8 - matrix)), {"values": "beta"}
+    yield "`counts`", (2**matrix).round(), {"values": "counts"}
+    yield "`intensity`", 2**matrix, {"values": "intensity"}
+    yield "gaps in half the features", matrix.mask(blank), {}
+    yield "`subject`", matrix, {"subject": "person"}
+    yield (
+        "six coefficients and a joint test",
+        matrix,
+        {"design": "age + arm", "test": ["age", "arm"]},
+    )
+    yield "`compare` with three methods", matrix, {"compare": ["bc", "dsva", "adaptive"]}
+
+
+def features(folder):
+    """Every feature, small and large, through `fit()` and through the workflow."""
+    results = {}
+    for p, n in (500, 20), (160_000, 140):
+        matrix, samples = frames(p, n)
+        samples.to_csv(folder / "samples.tsv", sep="\t")
+        for case, values, keys in variations(matrix):
+            save(values, folder / "matrix.tsv")
+            results.setdefault(case, []).extend(
+                [fit((values, samples), 2, **keys), workflow(folder, **keys)[0]]
+            )
+        save(matrix, folder / "matrix.tsv")
+        for case, keys in file_variations(folder, matrix):
+            results.setdefault(case, []).extend(["", workflow(folder, **keys)[0]])
+    print("\n| feature | `fit()`, 500 × 20 | workflow | `fit()`, 160,000 × 140 | workflow |")
+    row(*["---"] * 5)
+    for case, times in results.items():
+        row(case, *times)
+
+
+def as_polars(matrix):
+    table = pl.DataFrame(matrix.to_numpy(), list(matrix), orient="row").fill_nan(None)
+    return table.insert_column(0, pl.Series("id", list(matrix.index)))
+
+
+def save(matrix, path):
+    as_polars(matrix).write_csv(path, separator="\t", float_precision=4)
+
+
+def file_variations(folder, matrix):
+    import anndata
+    import rdata
+
+    with xopen(folder / "m.tsv.gz", "wb") as file:
+        file.write((folder / "matrix.tsv").read_bytes())
+    as_polars(matrix).write_csv(
+        folder / "m.csv", separator=";", float_precision=4, decimal_comma=True
+    )
+    save(matrix.T, folder / "turned.tsv")
+    as_polars(matrix).write_parquet(folder / "m.parquet")
+    anndata.AnnData(matrix.T).write_h5ad(folder / "m.h5ad")
+    rdata.write_rds(folder / "m.rds", matrix, compression=None)
+    for case, file in {
+        "gzip": "m.tsv.gz",
+        "decimal commas": "m.csv",
+        "samples in rows": "turned.tsv",
+        "Parquet": "m.parquet",
+        "AnnData": "m.h5ad",
+        "R's rds": "m.rds",
+    }.items():
+        yield case, {"matrix": file}
+    yield "all exports", {"exports": ["covariates", "tensorqtl", "metal", "cleaned"]}
+
+
+SUITES = {s.__name__: s for s in (peers, overhead, epic, square, biobank, bisulfite, features)}
+
+if __name__ == "__main__":
+    row("case", "seconds", "against", "seconds", "ratio", "largest job, MiB")
+    row(*["---"] * 6)
+    for name in sys.argv[1:] or SUITES:
+        with tempfile.TemporaryDirectory() as scratch:
+            SUITES[name](Path(scratch))

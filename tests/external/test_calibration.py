@@ -1,0 +1,79 @@
+"""False discovery proportion and power on five real matrices. `pytest -s` prints the figures."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from unconfound import fit
+
+MATRICES = [
+    "studies/leukemia/matrix", "studies/bladder/matrix",
+    "calibration/pickrell", "calibration/arthritis", "calibration/brain",
+]  # fmt: skip
+
+
+def read(data, name):
+    return pd.read_csv(data / f"{name}.tsv.gz", sep="\t", index_col=0).to_numpy()
+
+
+def analyse(values, label, **keys):
+    return fit(pd.DataFrame(values), pd.DataFrame({"x": label}), design="x", test="x", **keys)
+
+
+def cases(data, tools):
+    for name in MATRICES:
+        matrix = read(data, name)
+        for kind, seed in product(tools["COMPONENTS"], range(10)):
+            yield seed, *tools["spike"](matrix, kind, seed)
+
+
+@pytest.mark.parametrize(
+    ("features", "k"), [(None, None), (None, 0), (None, 1), (80, None), (80, 20)]
+)
+def test_the_default_matches_its_plain_definition(data, tools, features, k):
+    values, label, _ = tools["spike"](read(data, MATRICES[0])[:features], "weak", 0)
+    plain = tools["fit"](values, np.column_stack([np.ones_like(label), label]), 1, k)
+    found = analyse(values, label, factors="auto" if k is None else k)
+    np.testing.assert_allclose(found.associations["effect"], plain.effect, rtol=1e-7)
+    np.testing.assert_allclose(found.associations["p_value"], plain.p_value, rtol=1e-7)
+    term = [
+        found.summary["terms"]["x"][key] for key in ("k", "confounding_p", "variance_inflation")
+    ]
+    np.testing.assert_allclose(
+        term, [plain.k, plain.confounding_p, plain.variance_inflation], rtol=1e-7
+    )
+
+
+def test_complete_data(data, tools):
+    scores = []
+    for _, values, label, effect in cases(data, tools):
+        result = analyse(values, label, compare=["adaptive"])
+        both = [
+            rows["p_value"].to_numpy()
+            for rows in (result.associations, result.compared["adaptive"])
+        ]
+        scores.append(
+            [(*tools["score"](p, effect), np.mean(p[effect == 0] < 1e-4) * 1e4) for p in both]
+        )
+    calibrated, adaptive = np.mean(scores, axis=0)
+    print(f"FDP, power, null tail: calibrated {calibrated.round(3)}, adaptive {adaptive.round(3)}")
+    assert calibrated[0] <= 0.11 and calibrated[1] >= 0.43
+    assert adaptive[0] <= 0.11 and adaptive[1] >= 0.465 and adaptive[2] <= 1.5
+
+
+@pytest.mark.parametrize("pattern", ["random", "metabolome"])
+def test_features_with_gaps(data, tools, pattern):
+    real, scores = np.isnan(read(data, "studies/metabolome/matrix")), []
+    for seed, values, label, effect in cases(data, tools):
+        rng, (p, n) = np.random.default_rng(seed), values.shape
+        if pattern == "random":
+            blank = (rng.random((p, n)) < 0.1) & (rng.random((p, 1)) < 0.6)
+        else:
+            blank = real[rng.integers(len(real), size=p)][:, np.arange(n) % real.shape[1]]
+        found = analyse(np.where(blank, np.nan, values), label).associations["p_value"].to_numpy()
+        gappy = blank.any(axis=1) & ~np.isnan(found)
+        scores.append(tools["score"](found[gappy], effect[gappy]))
+    print(f"FDP, power with {pattern} gaps: {np.mean(scores, axis=0).round(3)}")
+    assert np.mean(scores, axis=0)[0] <= 0.13

@@ -1,0 +1,100 @@
+"""Error rates where the truth is known."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from support import fit_toy, toy
+
+from unconfound import blocks
+from unconfound.design import Design
+from unconfound.settings import Calibration, Simulations
+from unconfound.simulation.paper import run_batch
+from unconfound.simulation.spike import calibrate
+from unconfound.simulation.summary import paper_tables
+from unconfound.study import Stratum
+
+
+@pytest.fixture(scope="module")
+def tables():
+    with blocks.using(1):
+        return paper_tables(run_batch(Simulations(features=10_000, runs=6, affected=[0.2]), 0))
+
+
+def test_only_the_correction_holds_under_weak_confounding(tables):
+    weak = tables["discoveries"].filter(scenario="A2")
+    fdp, power = dict(zip(weak["method"], weak["fdp"])), dict(zip(weak["method"], weak["power"]))
+    assert max(fdp["bc"], fdp["calibrated"], fdp["adaptive"]) < fdp["C known"] + 0.04
+    assert min(fdp["naive"], fdp["dsva"], fdp["cate"]) > fdp["C known"] + 0.05
+    assert power["adaptive"] > 1.1 * power["calibrated"]
+
+
+def test_the_naive_omega_shrinks_as_predicted(tables):
+    mean = tables["attenuation"].mean().row(0, named=True)
+    assert mean["naive"] == pytest.approx(mean["predicted"], abs=0.1)
+    assert mean["corrected"] == pytest.approx(1, abs=0.2)
+
+
+def test_the_test_of_no_confounding_tells_the_two_apart(tables):
+    assert tables["confounding_test"].filter(size=0)["rejected"].max() < 0.5
+    assert tables["confounding_test"].filter(size=1)["rejected"].min() > 0.8
+
+
+def test_a_run_does_not_depend_on_its_batch():
+    small = {"samples": 30, "features": 1000, "runs": 2, "affected": [0.2]}
+    together = [record for record in run_batch(Simulations(**small), 0) if record["run"] == 1]
+    assert together == list(run_batch(Simulations(**small, batch=1), 1))
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_the_default_holds_on_a_real_matrix(leukemia, gaps):
+    values = leukemia[0].to_numpy()
+    values = np.where(np.random.default_rng(0).random(values.shape) < gaps, np.nan, values)
+    stratum = Stratum(values, Design.testing(np.ones((values.shape[1], 1)), 0))
+    runs = pl.DataFrame(
+        calibrate(stratum, Calibration(runs=5), ["calibrated", "none"], "auto", "weak")
+    )
+    assert runs.filter(method="calibrated")["fdp"].mean() < 0.13
+    assert runs.filter(method="calibrated")["power"].mean() > 0.25
+    assert runs.filter(method="none")["fdp"].mean() > 0.3
+
+
+@pytest.mark.parametrize("k", [0, 1, 3])
+@pytest.mark.parametrize(
+    ("rule", "shape"),
+    [("auto", (2000, 40)), *product(["bcv", "permutation"], [(2000, 40), (100, 300)])],
+)
+def test_each_rule_finds_clear_factors(rule, shape, k):
+    found = [fit_toy(*toy(seed, *shape, k=k), factors=rule).summary["k"] for seed in range(5)]
+    assert found.count(k) >= 4
+
+
+def test_replicates_bring_no_false_precision():
+    rng = np.random.default_rng(0)
+    person = np.arange(60) // 5
+    matrix = pd.DataFrame(
+        rng.normal(size=(3000, 12))[:, person] + 0.3 * rng.normal(size=(3000, 60))
+    )
+    samples = pd.DataFrame({"person": person, "group": person % 2})
+    keys = {"design": "group", "factors": 0}
+    naive, right = (
+        fit_toy(matrix, samples, **keys, subject=s).associations for s in (None, "person")
+    )
+    assert (naive["p_value"] < 0.05).mean() > 0.3
+    assert (right["p_value"] < 0.05).mean() == pytest.approx(0.05, abs=0.012)
+
+
+def test_adaptive_leaves_joint_tests_and_gappy_features_to_calibrated(leukemia):
+    matrix, samples = leukemia[0].iloc[:3000].copy(), leukemia[1]
+    matrix.iloc[:100, 0] = np.nan
+    keys = {
+        "design": "mol.biol",
+        "test": "mol.biol",
+        "levels": {"mol.biol": ["NEG", "BCR/ABL", "ALL1/AF4"]},
+    }
+    result = fit_toy(matrix, samples, **keys, compare=["adaptive"])
+    rows = result.associations
+    same = (rows["p_value"] / result.compared["adaptive"]["p_value"] - 1).abs() < 1e-10
+    assert same.equals((rows["term"] == "mol.biol") | (rows["n"] < rows["n"].max()))

@@ -1,0 +1,102 @@
+"""What must not change a result."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import assert_same, fit_toy, toy
+
+from unconfound import blocks
+from unconfound.held_out import held_out
+from unconfound.methods import METHODS
+
+CONTROLS = [f"g{i}" for i in range(10, 40)]
+seeds = st.integers(0, 10**6)
+methods = st.sampled_from(list(METHODS))
+shapes = st.sampled_from([(200, 24), (50, 70)])  # the second takes the features' Gram matrix
+gaps = st.sampled_from([0, 0.1])
+
+
+@given(seeds, methods, shapes, gaps)
+def test_order_and_units(seed, method, shape, gaps):
+    matrix, samples = toy(seed, *shape, gaps=gaps)
+    keys = {"method": method, "controls": CONTROLS}
+    first = fit_toy(matrix, samples, design="age + site + group", **keys)
+    shuffled = matrix.sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=2)
+    rescaled = samples.assign(age=samples["age"] * 3e7 + 1e9).sample(frac=1, random_state=3)
+    second = fit_toy(shuffled, rescaled, design="group + site + age", **keys)
+    assert list(second.associations["feature"]) == list(shuffled.index)
+    assert_same(
+        first.associations, second.associations.set_index("feature").loc[matrix.index], 1e-6
+    )
+    np.testing.assert_allclose(first.factors, second.factors.loc[first.factors.index], atol=1e-6)
+
+
+@given(
+    seeds,
+    methods,
+    shapes,
+    gaps,
+    st.integers(1, 40),
+    st.sampled_from(["auto", "bcv", "permutation"]),
+)
+def test_block_size_and_threads(seed, method, shape, gaps, rows, rule):
+    study, keys = (
+        toy(seed, *shape, gaps=gaps),
+        {"method": method, "controls": CONTROLS, "factors": rule},
+    )
+    whole = fit_toy(*study, **keys, threads=1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "block_rows", lambda width: rows + 5)
+        patch.setattr(blocks, "PANEL_CELLS", 500)
+        assert_same(whole.associations, fit_toy(*study, **keys, threads=3).associations, 1e-6)
+
+
+@given(seeds, st.sampled_from(sorted(set(METHODS) - {"adaptive"})), shapes, gaps, st.integers(0, 4))
+def test_least_squares_on_the_factors_gives_the_effects(seed, method, shape, gaps, k):
+    matrix, samples = toy(seed, *shape, gaps=gaps)
+    result = fit_toy(matrix, samples, method=method, factors=k, controls=CONTROLS)
+    x = np.column_stack(
+        [samples["group"] == "treated", np.ones(len(samples)), samples["age"], result.factors]
+    )
+    for y, row in zip(matrix.to_numpy()[:30], result.associations.itertuples()):
+        seen = ~np.isnan(y)
+        slopes, squares, *_ = np.linalg.lstsq(x[seen], y[seen])
+        assert (row.effect, row.n) == (pytest.approx(slopes[0], abs=1e-8), seen.sum())
+        if method not in ("calibrated", "cate"):
+            assert row.df == seen.sum() - x.shape[1]
+            variance = squares[0] / row.df * np.linalg.inv(x[seen].T @ x[seen])[0, 0]
+            assert row.se == pytest.approx(np.sqrt(variance))
+
+
+@given(seeds)
+def test_each_factors_largest_loading_is_positive(seed):
+    matrix, samples = toy(seed)
+    factors = fit_toy(matrix, samples, factors=3).factors
+    x = np.column_stack(
+        [factors, np.ones(len(samples)), samples["age"], samples["group"] == "treated"]
+    )
+    loadings = np.linalg.lstsq(x, matrix.T)[0][:3]
+    assert (loadings.max(axis=1) > -loadings.min(axis=1)).all()
+
+
+@given(seeds, st.integers(2, 60), st.floats(0.01, 4))
+def test_the_held_out_contrast_equals_a_dense_decomposition(seed, m, spread):
+    spectrum = np.sort(np.random.default_rng(seed).lognormal(0, spread, m))[::-1]
+    k, dummy = (m - 1) // 2, np.full(m, m**-0.5)
+    rest = np.linalg.svd(dummy[None])[2][1:]
+    values, vectors = np.linalg.eigh(rest * spectrum @ rest.T)
+    top, directions = values[::-1][:k], rest.T @ vectors[:, ::-1][:, :k]
+    left = dummy - directions @ (
+        (spectrum * dummy) @ directions / (top - values[: m - 1 - k].mean())
+    )
+    (found,) = held_out(spectrum, [k])
+    np.testing.assert_allclose(found.share, left**2 / (left @ left), rtol=1e-5, atol=1e-12)
+
+
+def test_fit_leaves_its_frames_alone():
+    matrix, samples = toy()
+    matrix = np.exp(matrix)
+    before = matrix.copy(), samples.copy()
+    fit_toy(matrix, samples, values="intensity")
+    assert matrix.equals(before[0]) and samples.equals(before[1])
