@@ -1,5 +1,6 @@
 """Time unconfound against R and against the floors: python benchmarks/run.py [SUITE ...]"""
 
+import compileall
 import shutil
 import subprocess
 import sys
@@ -68,11 +69,11 @@ def overhead(folder):
     for name in "rules", "envs", "profiles", "scripts":
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
+    files = (".pkl", ".bin", ".arrow", ".json", ".tsv", ".html")
     for script in (folder / "scripts").glob("*.py"):
         script.write_text(
             "import os\nfor path in snakemake.output:\n"
-            "    open(path, 'w').close() if path.endswith(('.pkl', '.bin', '.arrow', '.json', '.tsv', '.html')) "
-            "else os.makedirs(path)\n"
+            f"    open(path, 'w').close() if path.endswith({files}) else os.makedirs(path)\n"
         )
     snakefile = folder / "Snakefile"
     snakefile.write_text(snakefile.read_text().replace("print_closing_lines()", "pass"))
@@ -227,6 +228,7 @@ def file_variations(folder, matrix):
 SUITES = {s.__name__: s for s in (peers, overhead, epic, square, biobank, bisulfite, features)}
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(unconfound.__file__).parent, quiet=1)  # as an install does
     row("case", "seconds", "against", "seconds", "ratio", "largest job, MiB")
     row(*["---"] * 6)
     for name in sys.argv[1:] or SUITES:

@@ -104,6 +104,7 @@ rule factors:
         k=f"{WORK}/k.pkl",
     output:
         factors=intermediate(f"{WORK}/{{scaling}}/factors.{{shard}}.pkl"),
+        across=intermediate(f"{WORK}/{{scaling}}/across.{{shard}}.pkl"),
         loadings=intermediate(f"{WORK}/{{scaling}}/loadings.{{shard}}", folder=True),
     log:
         result(f"{LOGS}/factors.{{scaling}}.{{shard}}.log"),

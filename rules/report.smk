@@ -2,12 +2,11 @@ rule diagnose:
     """Describe the factors, and repeat the analysis across a range of K."""
     input:
         **estimates(),
-        weighted=f"{WORK}/weighted/spectrum.pkl",
-        spectrum=work("{scaling}/spectrum.pkl"),
+        spectrum=f"{WORK}/weighted/spectrum.pkl",
+        across=work("{scaling}/across.{shard}.pkl"),
         overview=f"{STUDY}/diagnostics/overview.json",
     output:
         result(f"{STUDY}/diagnostics/factors.json"),
-        scratch=temp(directory(result(f"{WORK}/sensitivity"))),
     log:
         result(f"{LOGS}/diagnose.log"),
     group:

@@ -1,13 +1,17 @@
+from unconfound.choose_k import around
 from unconfound.factors import factor_analysis
 from unconfound.workflow.job import running
 
 with running(snakemake) as job:
-    found = []
-    given = zip(job.strata, job.load("weights"), job.load("spectrum"), job.load("k"))
+    found, ks = [], job.load("k")
+    given = zip(job.strata, job.load("weights"), job.load("spectrum"), ks)
     for i, (stratum, weights, spectrum, k) in enumerate(given):
-        path = job.store("loadings", i)
-        found += factor_analysis(
-            stratum, weights, job.wildcards.scaling, spectrum, [k], job.shard, path
+        tried, path = around(k, spectrum), job.store("loadings", i)
+        found.append(
+            factor_analysis(
+                stratum, weights, job.wildcards.scaling, spectrum, tried, job.shard, path
+            )
         )
-        job.log(f"Scored {found[-1].loadings.shape[0]:,} features on {k} factors.")
-    job.save(found)
+        job.log(f"Scored the features on {k} factors, and for the report on {tried}.")
+    job.save([across[k] for across, k in zip(found, ks)], "factors")
+    job.save([list(across.values()) for across in found], "across")

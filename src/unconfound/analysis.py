@@ -59,8 +59,9 @@ class Analysis:
     def run(self, method: str, k: int) -> Outcome:
         scaling = METHODS[method].scaling
         if (scaling, k) not in self._factors:
-            (self._factors[scaling, k],) = factor_analysis(
+            found = factor_analysis(
                 self.stratum, self.weights, scaling, self.spectrum(scaling), [k]
             )
+            self._factors[scaling, k] = found[k]
         factors = self._factors[scaling, k]
         return run_method(method, self.stratum, self.projection, self.weights, factors)

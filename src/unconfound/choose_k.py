@@ -34,6 +34,13 @@ def choose_k(
     return _count_leading(spectrum.values[:most] > noise_edge(spectrum)[:most])
 
 
+def around(k: int, spectrum: Spectrum) -> list[int]:
+    """The numbers of factors that the report tries, K among them."""
+    most = most_factors(len(spectrum.values), spectrum.features)
+    tried = [round(k * share) for share in (0, 0.25, 0.5, 0.75, 1.5, 2)] if k > 3 else range(7)
+    return sorted({k, *(min(value, most) for value in tried)})
+
+
 def most_factors(df: int, features: int) -> int:
     return min(df, features) // 2
 

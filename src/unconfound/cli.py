@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 from unconfound import InputError, __version__, snakefile
@@ -75,7 +76,13 @@ def run(config: str, options: list[str]) -> None:
     from snakemake.cli import main as snakemake
 
     cores = [] if any(map(SETS_CORES.match, options)) else ["--cores", "all"]
-    snakemake(["--configfile", config, *cores, "--snakefile", snakefile(), *options])
+    try:
+        snakemake(["--configfile", config, *cores, "--snakefile", snakefile(), *options])
+    finally:
+        # The scheduler leaves a timer behind, which would hold up the exit by a second.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
 
 
 def profile() -> None:

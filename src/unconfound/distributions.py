@@ -21,10 +21,12 @@ def f_tail(statistic: Array, size: int, df: Array | float) -> Array:
 
 def benjamini_hochberg(p: Array) -> Array:
     """Adjusted p-values. NaNs pass through, and are not counted."""
-    seen = np.flatnonzero(~np.isnan(p))
-    order = seen[np.argsort(p[seen])[::-1]]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum.accumulate(p[order] * (len(order) / np.arange(len(order), 0, -1)))
+    untested = np.isnan(p)
+    adjusted, count = np.where(untested, 2, p), len(p) - np.count_nonzero(untested)
+    order = np.argsort(adjusted)[:count][::-1]
+    ranked = adjusted[order]
+    ranked *= count / np.arange(count, 0, -1, dtype=float)
+    adjusted[order], adjusted[untested] = np.minimum.accumulate(ranked, out=ranked), np.nan
     return adjusted
 
 
@@ -64,4 +66,6 @@ def inflation(p: Array) -> float | None:
     p = p[~np.isnan(p)]
     if not len(p):
         return None
-    return float(scipy.special.chdtri(1, max(np.median(p), 1e-300)) / CHI2_MEDIAN)
+    return float(
+        scipy.special.chdtri(1, max(np.median(p, overwrite_input=True), 1e-300)) / CHI2_MEDIAN
+    )

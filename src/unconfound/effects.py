@@ -25,7 +25,7 @@ def estimate_effects(
         return projection
     design = stratum.design.adjusted(adjustment.hidden(stratum.design))
     testable = np.isfinite(projection.variance)
-    if adjustment.held_out is None or factors.variance is None:
+    if adjustment.held_out is None:
         refitted = project(replace(stratum, design=design), shard)
         return replace(refitted, variance=np.where(testable, refitted.variance, np.nan))
 
@@ -37,7 +37,7 @@ def estimate_effects(
     adjusted = replace(
         projection,
         effect=projection.effect - bias[:, :t],
-        variance=np.where(testable, factors.variance, np.nan),
+        variance=np.where(testable, factors.held_out_variance(), np.nan),
         df=np.minimum(projection.df, design.df),
         weak=bias[:, t:],
     )
@@ -49,4 +49,4 @@ def estimate_effects(
         gappy: Array = projection.gappy[span.start - start : span.stop - start]
         return regress(stratum.rows[span][gappy], design, share)
 
-    return with_gappy(adjusted, Regression.join(list(each(refit, spans(stratum.rows, shard)))))
+    return with_gappy(adjusted, Regression.join(each(refit, spans(stratum.rows, shard))))

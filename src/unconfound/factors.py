@@ -1,6 +1,6 @@
 """Factor analysis: the factors' directions, and each feature's loadings on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from unconfound.blocks import WHOLE, Array, Rows, Shard, each, spans
 from unconfound.decomposition import Residuals, Spectrum, leading_vectors, scores
 from unconfound.held_out import HeldOut, held_out
-from unconfound.stores import Leading, Stacked, allocate
+from unconfound.stores import Columns, Stacked, Without, allocate
 from unconfound.study import Stratum
 from unconfound.weights import Scaling, Weights
 
@@ -18,18 +18,26 @@ class Factors:
     vectors: Array  # Q_X V: n x K, orthonormal
     loadings: Rows  # L̂ = Y2 V / √m: p x K
     held_out: HeldOut | None = None  # these two belong to the weighted decomposition
-    variance: Array | None = None  # p: along the held-out direction
+    variance: Rows | None = None  # p x 1: along the held-out direction
 
     @classmethod
-    def join(cls, parts: Sequence["Factors"]) -> "Factors":
+    def join(cls, parts: Iterable["Factors"]) -> "Factors":
+        parts = list(parts)
         if len(parts) == 1:
             return parts[0]
         variances = [part.variance for part in parts if part.variance is not None]
+        loadings = Stacked([part.loadings for part in parts])
         return replace(
-            parts[0],
-            loadings=Stacked([part.loadings for part in parts]),
-            variance=np.concatenate(variances) if variances else None,
+            parts[0], loadings=loadings, variance=Stacked(variances) if variances else None
         )
+
+    def subset(self, rows: Array) -> "Factors":
+        variance = None if self.variance is None else Without(self.variance, rows)
+        return replace(self, loadings=Without(self.loadings, rows), variance=variance)
+
+    def held_out_variance(self) -> Array:
+        assert self.variance is not None
+        return self.variance[0 : self.variance.shape[0]][:, 0]
 
 
 def factor_analysis(
@@ -40,26 +48,25 @@ def factor_analysis(
     ks: list[int],
     shard: Shard = WHOLE,
     path: str | None = None,
-) -> list[Factors]:
-    """Score a shard's features, in one pass for all of `ks`. The loadings go to `path`."""
+) -> dict[int, Factors]:
+    """Score a shard's features, in one pass for all of `ks`. The results are stored at `path`."""
     residuals, most = Residuals.of(stratum, weights, scaling), max(ks)
     share = shard.of(residuals.shape[0])
     directions = held_out(spectrum.values, ks) if scaling == "weighted" else []
     width = spectrum.vectors.shape[1] if directions else most
-    shares = np.array([direction.share[:width] for direction in directions]).reshape(
-        len(directions), width
-    )
+    shares = np.column_stack([np.empty((width, 0)), *(d.share[:width] for d in directions)])
     loadings = allocate((share.stop - share.start, most), path)
-    variances = np.empty((len(directions), loadings.shape[0]))
+    variances = allocate((share.stop - share.start, len(directions)), path and f"{path}.variances")
 
     def score(span: slice) -> None:
         block = scores(residuals, spectrum, span, width)
         place = slice(span.start - share.start, span.stop - share.start)
         loadings[place] = block[:, :most] / np.sqrt(residuals.df)
-        variances[:, place] = shares @ np.square(block, out=block).T
+        variances[place] = np.square(block, out=block) @ shares
 
     list(each(score, spans(residuals, shard)))
     vectors = leading_vectors(residuals, spectrum, most)
-    found = [Factors(vectors[:, :k], Leading(loadings, k)) for k in ks]
-    held = [replace(f, held_out=d, variance=v) for f, d, v in zip(found, directions, variances)]
-    return held or found
+    found = {k: Factors(vectors[:, :k], Columns(loadings, 0, k)) for k in ks}
+    for i, (k, direction) in enumerate(zip(ks, directions)):
+        found[k] = replace(found[k], held_out=direction, variance=Columns(variances, i, i + 1))
+    return found

@@ -20,7 +20,7 @@ INESTIMABLE = 1e6  # gaps that inflate a coefficient's variance this much have r
 
 @dataclass(frozen=True)
 class Tests:
-    """One hypothesis on every feature: NaN where untested, and for a joint test's effect."""
+    """One hypothesis on every feature: NaN marks an untested one, and a joint test's effect."""
 
     hypothesis: Hypothesis
     effect: Array
@@ -68,9 +68,9 @@ def _test(
     common = contrast @ unscaled @ contrast.T
     own = contrast @ fit.gappy_unscaled @ contrast.T
     lost = (np.einsum("gtt->gt", own) > INESTIMABLE * np.diag(common)).any(axis=1)
-    variance = variance.copy()
-    variance[np.flatnonzero(gappy)[lost]] = np.nan
     untested = np.isnan(variance)
+    untested[np.flatnonzero(gappy)[lost]] = True
+    effect[untested] = np.nan
 
     if hypothesis.joint:
         own[lost] = common
@@ -79,16 +79,18 @@ def _test(
         statistic = np.vecdot(effect, solved) / (size * variance)
         effect = se = np.full(len(variance), np.nan)
     else:
-        spread = np.full(len(variance), common[0, 0])
-        spread[gappy] = own[:, 0, 0]
-        effect, se = np.where(untested, np.nan, effect[:, 0]), np.sqrt(variance * spread)
-        statistic = effect / se
+        effect, se = effect[:, 0], variance * common[0, 0]
+        se[gappy], se[untested] = variance[gappy] * own[:, 0, 0], np.nan
+        statistic = effect / np.sqrt(se, out=se)
 
-    def tail(span: slice, block: Array) -> Array:
-        return f_tail(block[:, 0] if hypothesis.joint else block[:, 0] ** 2, size, df[span])
+    def tail(span: slice, block: Array) -> None:
+        p_value[span] = f_tail(
+            block[:, 0] if hypothesis.joint else block[:, 0] ** 2, size, df[span]
+        )
 
-    p_value = np.concatenate(list(sweep(statistic[:, None], tail)))
-    return Tests(hypothesis, effect, se, statistic, np.where(untested, np.nan, df), p_value)
+    p_value = np.empty(len(statistic))
+    list(sweep(statistic[:, None], tail))
+    return Tests(hypothesis, effect, se, statistic, df, p_value)
 
 
 def _adapt(

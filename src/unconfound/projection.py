@@ -1,6 +1,6 @@
 """Least squares of every feature on a design: Y1, and what is left in Y2."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -28,10 +28,15 @@ class Regression:
     weak: Array  # p x t: the part taken off the effect for weak factors; p x 0 if not wanted
 
     @classmethod
-    def join(cls, parts: Sequence["Regression"]) -> "Regression":
-        if len(parts) == 1:
-            return parts[0]
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+    def join(cls, parts: Iterable["Regression"]) -> "Regression":
+        """Append each part as it comes, so that they are never all in memory beside the whole."""
+        joined: dict[str, Array] = {}
+        for part in parts:
+            for name, values in vars(part).items():
+                whole = joined.setdefault(name, np.empty(0, values.dtype))
+                whole.resize(len(whole) + len(values), *values.shape[1:], refcheck=False)
+                whole[len(whole) - len(values) :] = values
+        return cls(**joined)
 
     def subset(self, kept: Array) -> "Regression":
         """The features that a mask keeps."""
@@ -42,7 +47,7 @@ class Regression:
 def project(stratum: Stratum, shard: Shard = WHOLE) -> Regression:
     """Fit a shard's features on the stratum's design."""
     design = stratum.design
-    return Regression.join(list(sweep(stratum.rows, lambda _, y: regress(y, design), shard)))
+    return Regression.join(sweep(stratum.rows, lambda _, y: regress(y, design), shard))
 
 
 def regress(block: Array, design: Design, share: Array | None = None) -> Regression:

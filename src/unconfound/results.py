@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -32,29 +34,34 @@ class TermResult:
 def term_results(study: Study, outcomes: Iterable[Outcome], level: float) -> Iterator[TermResult]:
     """Test one hypothesis at a time, so that only its vectors are in memory."""
     for outcome in outcomes:
-        plain = unadjusted_tests(outcome.stratum, outcome.projection)
-        for tests, unadjusted in zip(outcome.tests(), plain):
-            yield _term_result(study, outcome, tests, unadjusted, level)
+        # `map` keeps no item alive, so the rest of the unadjusted tests is freed at once.
+        plain = map(
+            attrgetter("effect", "p_value"), unadjusted_tests(outcome.stratum, outcome.projection)
+        )
+        yield from map(partial(_term_result, study, outcome, level), plain, outcome.tests())
 
 
 def _term_result(
-    study: Study, outcome: Outcome, tests: Tests, unadjusted: Tests, level: float
+    study: Study, outcome: Outcome, level: float, unadjusted: tuple[Array, Array], tests: Tests
 ) -> TermResult:
+    plain_effect, plain_p = unadjusted
     hypothesis = tests.hypothesis
     untested = np.isnan(tests.p_value)
-    unadjusted.effect[untested] = unadjusted.p_value[untested] = np.nan
+    plain_effect[untested] = plain_p[untested] = np.nan
     fdr = benjamini_hochberg(tests.p_value)
     columns = {
         "effect": tests.effect,
         "se": tests.se,
         "statistic": tests.statistic,
-        "df": tests.df,
+        "df": np.where(untested, np.nan, tests.df)
+        if untested.any()
+        else tests.df.astype(float, copy=False),
         "p_value": tests.p_value,
         "fdr": fdr,
         "q_value": fdr * null_share(tests.p_value),
         "n": outcome.effects.n,
-        "effect_unadjusted": unadjusted.effect,
-        "p_unadjusted": unadjusted.p_value,
+        "effect_unadjusted": plain_effect,
+        "p_unadjusted": plain_p,
     }
     if study.values == "beta":
         columns["effect_beta"] = _methylation_difference(outcome, tests)
@@ -65,9 +72,9 @@ def _term_result(
         "confounding_p": p_value,
         "variance_inflation": variance_inflation,
         "hits": int(np.count_nonzero(fdr <= level)),
-        "hits_unadjusted": count_hits(unadjusted.p_value, level),
+        "hits_unadjusted": count_hits(plain_p, level),
         "lambda": inflation(tests.p_value),
-        "lambda_unadjusted": inflation(unadjusted.p_value),
+        "lambda_unadjusted": inflation(plain_p),
         "k": outcome.adjustment.k,
         "stratum": outcome.stratum.name,
         "joint": hypothesis.joint,

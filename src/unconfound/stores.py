@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unconfound.blocks import Array, Rows
+from unconfound.blocks import Array, Rows, block_rows
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Stacked:
 
 @dataclass(frozen=True)
 class Without:
-    """A matrix less a few of its rows."""
+    """A matrix less some of its rows."""
 
     rows: Rows
     kept: Array  # ascending row numbers
@@ -75,22 +75,30 @@ class Without:
 
     def __getitem__(self, span: slice) -> Array:
         kept = self.kept[span]
-        return self.rows[kept[0] : kept[-1] + 1][kept - kept[0]] if len(kept) else self.rows[0:0]
+        # Few kept rows can span much of the matrix, which must not be read all at once.
+        runs = np.split(kept, np.flatnonzero(np.diff(kept // block_rows(self.shape[1]))) + 1)
+        pieces = [self.rows[run[0] : run[-1] + 1][run - run[0]] for run in runs if len(run)]
+        return np.concatenate(pieces or [self.rows[0:0]])
 
 
 @dataclass(frozen=True)
-class Leading:
-    """The first columns of a matrix."""
+class Columns:
+    """Some neighbouring columns of a matrix."""
 
     rows: Rows
-    width: int
+    start: int
+    stop: int
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.rows.shape[0], self.width
+        return self.rows.shape[0], self.stop - self.start
 
     def __getitem__(self, span: slice) -> Array:
-        return self.rows[span][:, : self.width]
+        if self.shape == self.rows.shape:
+            return self.rows[span]
+        return np.concatenate(
+            [self.rows[run][:, self.start : self.stop].copy() for run in _runs(self.rows, span)]
+        )
 
 
 @dataclass(frozen=True)
@@ -105,11 +113,15 @@ class Product:
         return self.rows.shape[0], self.right.shape[1]
 
     def __getitem__(self, span: slice) -> Array:
-        # A narrow product is asked for in tall blocks, which must not be read all at once.
-        step = max(2**18 // len(self.right), 1)
-        starts = range(span.start, span.stop, step) or [span.start]
-        pieces = [self.rows[at : min(at + step, span.stop)] @ self.right for at in starts]
-        return np.concatenate(pieces)
+        return np.concatenate([self.rows[run] @ self.right for run in _runs(self.rows, span)])
+
+
+def _runs(rows: Rows, span: slice) -> list[slice]:
+    """A narrow view is asked for in tall blocks, which must not be read from `rows` at once."""
+    step = block_rows(rows.shape[1])
+    return [slice(at, min(at + step, span.stop)) for at in range(span.start, span.stop, step)] or [
+        span
+    ]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ RESULT_COLUMNS = {
     "term", "effect", "se", "statistic", "df", "p_value", "fdr", "q_value", "n",
     "effect_unadjusted", "p_unadjusted", "effect_beta",
 }  # fmt: skip
-SLICE_ROWS = 200_000
+SLICE_ROWS = 50_000
 FORMULA = r"^\s*[=@+-]"
 HARMLESS = r"^\s*([-+;,]*|[-+][\d.]+([eE][-+]?\d+)?)$"  # strands, and signed numbers
 

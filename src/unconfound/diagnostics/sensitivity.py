@@ -7,12 +7,9 @@ from typing import Any
 import numpy as np
 
 from unconfound.analysis import Outcome, run_method
-from unconfound.choose_k import most_factors
-from unconfound.decomposition import Spectrum
 from unconfound.diagnostics import compact
 from unconfound.distributions import count_hits, inflation
-from unconfound.factors import factor_analysis
-from unconfound.methods import METHODS
+from unconfound.factors import Factors
 from unconfound.stores import Without
 from unconfound.weights import Weights
 
@@ -20,20 +17,17 @@ MOST_FEATURES = 1_000_000
 FOLLOWED = 8
 
 
-def grid(k: int, most: int) -> list[int]:
-    around = [round(k * share) for share in (0, 0.25, 0.5, 0.75, 1, 1.5, 2)]
-    return sorted({min(value, most) for value in (around if k > 3 else range(7))} | {k})
-
-
 def sensitivity(
     outcome: Outcome,
     weights: Weights,
-    spectrum: Spectrum,
+    across: list[Factors],
     top: dict[str, list[int]],
     level: float,
-    path: str | None = None,
 ) -> dict[str, Any]:
-    """Run the method again at each K. `top` gives each term's features, best first."""
+    """Run the method again on each of the factor analyses `across` K.
+
+    `top` gives each term's features, best first.
+    """
     stratum, projection = outcome.stratum, outcome.projection
     method = "calibrated" if outcome.method == "none" else outcome.method
     followed = {
@@ -55,12 +49,10 @@ def sensitivity(
             projection.subset(kept),
             Weights(weights.precision[kept], weights.gappy[kept]),
         )
+        across = [factors.subset(rows) for factors in across]
 
-    ks = grid(outcome.adjustment.k, most_factors(stratum.design.df, spectrum.features))
     terms: dict[str, list[Any]] = {name: [] for name in followed}
-    for factors in factor_analysis(
-        stratum, weights, METHODS[method].scaling, spectrum, ks, path=path
-    ):
+    for factors in across:
         again = run_method(method, stratum, projection, weights, factors)
         for tests in again.tests():
             name = tests.hypothesis.name

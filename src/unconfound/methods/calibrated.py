@@ -29,9 +29,9 @@ def calibrated(evidence: Evidence) -> Adjustment:
 def _clear_bound(evidence: Evidence) -> Array:
     """For each feature, the critical t times its standard deviation."""
     factors, projection, m = evidence.factors, evidence.projection, evidence.stratum.design.df
-    assert factors.held_out is not None and factors.variance is not None
+    assert factors.held_out is not None
     variance, prior = moderate(
-        np.where(evidence.weights.used, factors.variance, np.nan),
+        np.where(evidence.weights.used, factors.held_out_variance(), np.nan),
         projection.df,
         factors.held_out.df / m,
         projection.mean if evidence.stratum.trend else None,

@@ -43,7 +43,7 @@ def build_terms(source: str, formula: Formula, covariates: pd.DataFrame) -> list
         if (bad := ~np.isfinite(term.values).all(axis=1)).any():
             raise InputError(
                 f"{source}: {term.name!r} is not a finite number for the samples "
-                f"{listing(covariates.index.to_numpy()[bad])}. Change the term, or `filter` them out."
+                f"{listing(covariates.index.to_numpy()[bad])}. Change it, or `filter` them out."
             )
     return terms
 

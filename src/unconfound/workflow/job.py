@@ -5,8 +5,9 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
 from typing import Any
@@ -28,7 +29,7 @@ class Job:
         self.params, self.wildcards = snakemake.params, snakemake.wildcards
         self.log = log.info
 
-    @property
+    @cached_property
     def study(self) -> Study:
         return self.load("study")
 
@@ -43,30 +44,26 @@ class Job:
 
     def load(self, name: str) -> Any:
         paths = self.input[name]
-        return unpickle(paths if isinstance(paths, str) else paths[0])
+        return _unpickle(paths if isinstance(paths, str) else paths[0])
 
-    def gather(self, name: str, join: Callable[[Any], Any]) -> list[Any]:
-        return gather(self.input[name], join)
+    def gather(self, name: str, join: Callable[[Any], Any], method: str = "") -> list[Any]:
+        """Join the shards' results, stratum by stratum, reading one shard at a time."""
+        paths = [path for path in self.input[name] if method in ("", Path(path).parent.name)]
+        return [join(_unpickle(path)[i] for path in paths) for i in range(len(self.strata))]
 
     def store(self, name: str, number: int) -> str:
         """The path of a stratum's binary matrix, in an output folder."""
         Path(self.output[name]).mkdir(parents=True, exist_ok=True)
         return f"{self.output[name]}/{number}.bin"
 
-    def save(self, content: Any) -> None:
-        """Write the job's first output."""
-        with replacing(self.output[0]) as partial, open(partial, "wb") as file:
+    def save(self, content: Any, name: str | int = 0) -> None:
+        with replacing(self.output[name]) as partial, open(partial, "wb") as file:
             pickle.dump(content, file, protocol=5)
 
 
-def unpickle(path: str) -> Any:
+def _unpickle(path: str) -> Any:
     with open(path, "rb") as file:
         return pickle.load(file)
-
-
-def gather(paths: Iterable[str], join: Callable[[Any], Any]) -> list[Any]:
-    """Join the shards' results, stratum by stratum."""
-    return [join(parts) for parts in zip(*map(unpickle, paths))]
 
 
 @contextmanager

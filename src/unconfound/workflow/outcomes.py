@@ -1,17 +1,21 @@
 """Put a method's results together again from the files of its jobs."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 
 from unconfound.analysis import Outcome
 from unconfound.projection import Regression
-from unconfound.workflow.job import Job, gather, unpickle
+from unconfound.workflow.job import Job
 
 
 def load_outcomes(job: Job, method: str) -> list[Outcome]:
-    def own(paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if path.split("/")[-2] == method]
-
-    (adjustments,) = map(unpickle, own(job.input.adjustments))
-    projections = job.gather("projections", Regression.join)
-    effects = gather(own(job.input.effects), Regression.join)
-    return [Outcome(method, *parts) for parts in zip(job.strata, projections, adjustments, effects)]
+    given = zip(
+        job.strata,
+        job.gather("projections", Regression.join),
+        job.gather("adjustments", next, method),
+        job.gather("effects", Regression.join, method),
+    )
+    # The two fits have the same counts and means, of which one copy is enough.
+    return [
+        Outcome(method, stratum, plain, adjustment, replace(effects, n=plain.n, mean=plain.mean))
+        for stratum, plain, adjustment, effects in given
+    ]
