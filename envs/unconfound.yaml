@@ -1,7 +1,6 @@
 # The package itself is taken from the installation that runs Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python =3.12.15
   - anndata =0.13.4

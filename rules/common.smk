@@ -24,7 +24,6 @@ plan = Plan(settings, lambda path: any(rule.is_producer(path) for rule in workfl
 STARTED = time.time()
 ROOT = Path(str(workflow.current_basedir)).parent
 OUTPUT = str(Path(settings.output))
-# The constraint is written in the path, so that it does not bind an importing pipeline's wildcards.
 NAMES = "|".join(map(re.escape, settings.studies)) or "(?!)"
 STUDY = f"{OUTPUT}/{{study}}"
 WORK = f"{STUDY}/work"
@@ -33,7 +32,10 @@ SIMULATIONS = f"{OUTPUT}/simulations"
 
 
 def result(path):
-    """An output path that matches the configured studies and no other name."""
+    """An output path that matches the configured studies and no other name.
+
+    The constraint is in the path, so that it does not bind an importing pipeline's wildcards.
+    """
     return path.replace("{study}", f"{{study,{NAMES}}}")
 
 
@@ -86,7 +88,7 @@ def estimates(methods=None):
     """All that a method's tests are made from."""
     return {
         **ingested(),
-        "features": f"{WORK}/features.arrow",
+        "features": f"{WORK}/features.parquet",
         "projections": work("projection.{shard}.pkl"),
         "weights": f"{WORK}/weights.pkl",
         "loadings": work("{scaling}/loadings.{shard}", methods),

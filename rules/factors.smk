@@ -85,7 +85,7 @@ rule choose_k:
     threads: plan.threads
     resources:
         mem_mb=plan.mem_mb("choose_k"),
-        runtime=plan.runtime("choose_k", passes=4),
+        runtime=plan.runtime("choose_k", passes=20),
     params:
         rule=setting("factors"),
         seed=setting("seed"),

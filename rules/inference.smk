@@ -17,7 +17,7 @@ rule confounding:
     threads: plan.threads
     resources:
         mem_mb=plan.mem_mb("confounding"),
-        runtime=plan.runtime("confounding", passes=4),
+        runtime=plan.runtime("confounding", passes=20),
     params:
         code=code("confounding.py"),
     script:

@@ -5,7 +5,7 @@ rule ingest:
     output:
         study=intermediate(f"{WORK}/study.pkl"),
         matrix=intermediate(f"{WORK}/matrix.bin"),
-        features=intermediate(f"{WORK}/features.arrow"),
+        features=intermediate(f"{WORK}/features.parquet"),
         record=result(f"{STUDY}/inputs.json"),
     log:
         result(f"{LOGS}/ingest.log"),
@@ -16,7 +16,7 @@ rule ingest:
     threads: plan.threads
     resources:
         mem_mb=plan.mem_mb("ingest"),
-        runtime=plan.runtime("ingest"),
+        runtime=plan.runtime("ingest", passes=0),
     params:
         settings=plan.reading,
         code=code("ingest.py"),

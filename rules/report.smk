@@ -16,7 +16,7 @@ rule diagnose:
     threads: plan.threads
     resources:
         mem_mb=plan.mem_mb("diagnose"),
-        runtime=plan.runtime("diagnose", passes=4),
+        runtime=plan.runtime("diagnose", passes=20),
     params:
         method=setting("method"),
         level=setting("fdr"),

@@ -78,7 +78,7 @@ rule calibrate:
     threads: plan.threads
     resources:
         mem_mb=plan.mem_mb("calibrate"),
-        runtime=plan.runtime("calibrate", passes=20),
+        runtime=plan.runtime("calibrate", passes=500),
     params:
         settings=settings.calibration.model_dump(),
         methods=setting("methods"),

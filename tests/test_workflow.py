@@ -43,7 +43,10 @@ def test_the_example_runs_in_a_clone(tmp_path, leukemia):
     for name in "config", "resources":
         shutil.copytree(ROOT / name, tmp_path / name)
     output = command(tmp_path, "snakemake", "--cores", "2", "--snakefile", ROOT / "Snakefile")
-    assert "10 (674 unadjusted)" in output and "results/leukemia/report.html" in output
+    assert (
+        "10 hits at FDR 0.05 (674 unadjusted)" in output
+        and "results/leukemia/report.html" in output
+    )
     folder, expected = tmp_path / "results" / "leukemia", fit(*leukemia, **LEUKEMIA)
     assert_same(table(folder / "associations.tsv"), expected.associations)
     np.testing.assert_allclose(

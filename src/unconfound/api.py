@@ -91,8 +91,8 @@ def _associations(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     frames, terms = [], {}
     annotation = {column.name: column.to_numpy() for column in annotation_columns(features)}
-    for result in term_results(study, outcomes, level):
+    for result in term_results(study, outcomes):
         labels = {"feature": ids.to_numpy(), "term": result.name}
-        frames.append(pd.DataFrame(labels | result.columns | annotation, copy=False))
-        terms[result.name] = result.summary
+        frames.append(pd.DataFrame(labels | result.columns(slice(None)) | annotation, copy=False))
+        terms[result.name] = result.summary(level)
     return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True), terms

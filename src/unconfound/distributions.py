@@ -25,7 +25,8 @@ def benjamini_hochberg(p: Array) -> Array:
     adjusted, count = np.where(untested, 2, p), len(p) - np.count_nonzero(untested)
     order = np.argsort(adjusted)[:count][::-1]
     ranked = adjusted[order]
-    ranked *= count / np.arange(count, 0, -1, dtype=float)
+    ranked *= count
+    ranked /= np.arange(count, 0, -1, dtype=np.int32)
     adjusted[order], adjusted[untested] = np.minimum.accumulate(ranked, out=ranked), np.nan
     return adjusted
 
@@ -34,7 +35,7 @@ def count_hits(p: Array, level: float) -> int:
     """The number of Benjamini-Hochberg discoveries."""
     small = np.sort(p[p <= level])
     tested = np.count_nonzero(~np.isnan(p))
-    passing = np.flatnonzero(small * (tested / np.arange(1, len(small) + 1)) <= level)
+    passing = np.flatnonzero(small * tested / np.arange(1, len(small) + 1) <= level)
     return int(passing[-1]) + 1 if len(passing) else 0
 
 

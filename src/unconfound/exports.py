@@ -19,13 +19,14 @@ SMALLEST_P = 1e-300  # METAL skips a p-value of zero
 
 
 def export(
-    kinds: list[str], folder: str, study: Study, outcomes: list[Outcome], features: pl.DataFrame
+    kinds: list[str], folder: str, study: Study, outcomes: list[Outcome], features: pl.LazyFrame
 ) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     # Centred and scaled, which changes no effect, and helps count models to converge.
     factors = {name: (c - c.mean()) / c.std() for name, c in factor_columns(outcomes).items()}
     known = {_unused(name, ["sample", *factors]): c for name, c in study.covariates.items()}
     covariates = pl.DataFrame({"sample": study.samples, **known, **factors})
+    ids = features.select("feature").collect().to_series()
     if "covariates" in kinds:
         write_table(f"{folder}/covariates.tsv", covariates)
     if "tensorqtl" in kinds:
@@ -35,9 +36,9 @@ def export(
         )
         write_table(f"{folder}/tensorqtl_covariates.tsv", layout)
     if "metal" in kinds:
-        _write_metal(folder, outcomes, features["feature"])
+        _write_metal(folder, outcomes, ids)
     if "cleaned" in kinds:
-        _write_cleaned(folder, study, outcomes[0], features["feature"])
+        _write_cleaned(folder, study, outcomes[0], ids)
 
 
 def _unused(name: str, taken: list[str]) -> str:

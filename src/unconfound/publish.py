@@ -15,15 +15,15 @@ MOST_PLOTTED = 6
 
 
 def write_associations(
-    path: str, study: Study, outcomes: list[Outcome], features: pl.DataFrame, level: float
+    path: str, study: Study, outcomes: list[Outcome], features: pl.LazyFrame, level: float
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return each term's summary, and its overview for the report, taken while it is in memory."""
     terms: dict[str, Any] = {}
     overviews: dict[str, Any] = {}
 
     def rows() -> Iterator[pl.DataFrame]:
-        for result in term_results(study, outcomes, level):
-            terms[result.name] = result.summary
+        for result in term_results(study, outcomes):
+            terms[result.name] = result.summary(level)
             overviews[result.name] = overview(result, features, level, len(terms) <= MOST_PLOTTED)
             yield from association_rows(features, result.name, result.columns)
 

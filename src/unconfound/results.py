@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -26,69 +25,72 @@ LARGELY_EXPLAINED = 4  # a variance inflation: the factors explain three quarter
 class TermResult:
     """One hypothesis's rows of the associations table, and its entry in the summary."""
 
-    name: str
-    columns: dict[str, Array]
-    summary: dict[str, Any]
+    outcome: Outcome
+    tests: Tests
+    fdr: Array
+    null_share: float
+    plain_effect: Array
+    plain_p: Array
+    beta: bool
+
+    @property
+    def name(self) -> str:
+        return self.tests.hypothesis.name
+
+    def columns(self, rows: slice | Array) -> dict[str, Array]:
+        tests = self.tests
+        columns = {
+            "effect": tests.effect[rows],
+            "se": tests.se[rows],
+            "statistic": tests.statistic[rows],
+            "df": np.where(np.isnan(tests.p_value[rows]), np.nan, tests.df[rows]),
+            "p_value": tests.p_value[rows],
+            "fdr": self.fdr[rows],
+            "q_value": self.fdr[rows] * self.null_share,
+            "n": self.outcome.effects.n[rows],
+            "effect_unadjusted": self.plain_effect[rows],
+            "p_unadjusted": self.plain_p[rows],
+        }
+        return columns | {"effect_beta": self._difference(rows)} if self.beta else columns
+
+    def summary(self, level: float) -> dict[str, Any]:
+        stratum, adjustment = self.outcome.stratum, self.outcome.adjustment
+        hypothesis = self.tests.hypothesis
+        p_value, variance_inflation = confounding_test(adjustment, stratum.design, hypothesis)
+        return {
+            "confounding_p": p_value,
+            "variance_inflation": variance_inflation,
+            "hits": int(np.count_nonzero(self.fdr <= level)),
+            "hits_unadjusted": count_hits(self.plain_p, level),
+            "lambda": inflation(self.tests.p_value),
+            "lambda_unadjusted": inflation(self.plain_p),
+            "k": adjustment.k,
+            "stratum": stratum.name,
+            "joint": hypothesis.joint,
+        }
+
+    def _difference(self, rows: slice | Array) -> Array:
+        """The change in beta when the M value moves by the effect from the reference's fit."""
+        effect, baseline = self.tests.effect[rows], self.tests.hypothesis.baseline
+        if baseline is None:
+            return effect.copy()
+        start = self.outcome.projection.mean[rows] + self.outcome.effects.effect[rows] @ baseline
+        expit = scipy.special.expit
+        return expit((start + effect) * np.log(2)) - expit(start * np.log(2))
 
 
-def term_results(study: Study, outcomes: Iterable[Outcome], level: float) -> Iterator[TermResult]:
+def term_results(study: Study, outcomes: Iterable[Outcome]) -> Iterator[TermResult]:
     """Test one hypothesis at a time, so that only its vectors are in memory."""
     for outcome in outcomes:
         # `map` keeps no item alive, so the rest of the unadjusted tests is freed at once.
         plain = map(
             attrgetter("effect", "p_value"), unadjusted_tests(outcome.stratum, outcome.projection)
         )
-        yield from map(partial(_term_result, study, outcome, level), plain, outcome.tests())
-
-
-def _term_result(
-    study: Study, outcome: Outcome, level: float, unadjusted: tuple[Array, Array], tests: Tests
-) -> TermResult:
-    plain_effect, plain_p = unadjusted
-    hypothesis = tests.hypothesis
-    untested = np.isnan(tests.p_value)
-    plain_effect[untested] = plain_p[untested] = np.nan
-    fdr = benjamini_hochberg(tests.p_value)
-    columns = {
-        "effect": tests.effect,
-        "se": tests.se,
-        "statistic": tests.statistic,
-        "df": np.where(untested, np.nan, tests.df)
-        if untested.any()
-        else tests.df.astype(float, copy=False),
-        "p_value": tests.p_value,
-        "fdr": fdr,
-        "q_value": fdr * null_share(tests.p_value),
-        "n": outcome.effects.n,
-        "effect_unadjusted": plain_effect,
-        "p_unadjusted": plain_p,
-    }
-    if study.values == "beta":
-        columns["effect_beta"] = _methylation_difference(outcome, tests)
-    p_value, variance_inflation = confounding_test(
-        outcome.adjustment, outcome.stratum.design, hypothesis
-    )
-    summary = {
-        "confounding_p": p_value,
-        "variance_inflation": variance_inflation,
-        "hits": int(np.count_nonzero(fdr <= level)),
-        "hits_unadjusted": count_hits(plain_p, level),
-        "lambda": inflation(tests.p_value),
-        "lambda_unadjusted": inflation(plain_p),
-        "k": outcome.adjustment.k,
-        "stratum": outcome.stratum.name,
-        "joint": hypothesis.joint,
-    }
-    return TermResult(hypothesis.name, columns, summary)
-
-
-def _methylation_difference(outcome: Outcome, tests: Tests) -> Array:
-    """The change in beta when the M value moves by the effect from the reference's fitted value."""
-    if tests.hypothesis.baseline is None:
-        return tests.effect
-    start = outcome.projection.mean + outcome.effects.effect @ tests.hypothesis.baseline
-    expit = scipy.special.expit
-    return expit((start + tests.effect) * np.log(2)) - expit(start * np.log(2))
+        for (effect, p), tests in zip(plain, outcome.tests()):
+            untested = np.isnan(tests.p_value)
+            effect[untested] = p[untested] = np.nan
+            fdr, share = benjamini_hochberg(tests.p_value), null_share(tests.p_value)
+            yield TermResult(outcome, tests, fdr, share, effect, p, study.values == "beta")
 
 
 def factor_names(outcome: Outcome, strata: int) -> list[str]:

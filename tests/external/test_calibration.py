@@ -77,3 +77,19 @@ def test_features_with_gaps(data, tools, pattern):
         scores.append(tools["score"](found[gappy], effect[gappy]))
     print(f"FDP, power with {pattern} gaps: {np.mean(scores, axis=0).round(3)}")
     assert np.mean(scores, axis=0)[0] <= 0.13
+
+
+def test_another_tools_variance_is_optimistic(data, tools):
+    """Least squares with the exported factors, as limma or tensorQTL would do it."""
+    scores = []
+    for _, values, label, effect in cases(data, tools):
+        ours = analyse(values, label)
+        sheet = ours.factors.assign(x=label)
+        theirs = fit(
+            pd.DataFrame(values), sheet, design="+".join(sheet), test="x", method="none"
+        ).associations
+        ratio = (theirs["se"] / ours.associations["se"]).median()
+        scores.append([ratio, tools["score"](theirs["p_value"].to_numpy(), effect)[0]])
+    ratio, fdp = np.mean(scores, axis=0)
+    print(f"in-sample standard errors are {ratio:.3f} of ours, with FDP {fdp:.3f}")
+    assert 0.85 < ratio < 1 and fdp > 0.11

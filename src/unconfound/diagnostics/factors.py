@@ -17,13 +17,14 @@ from unconfound.diagnostics.identity import against_sheet, samples_on_factors
 from unconfound.diagnostics.overview import labels
 from unconfound.results import factor_columns
 from unconfound.study import Study
+from unconfound.tables import pick
 
 TOP_LOADINGS = 8
 LEVEL = 0.01
 
 
 def describe_factors(
-    study: Study, outcome: Outcome, spectrum: Spectrum, features: pl.DataFrame
+    study: Study, outcome: Outcome, spectrum: Spectrum, features: pl.LazyFrame
 ) -> dict[str, Any]:
     """`spectrum` is the weighted one, from which K was chosen."""
     adjustment, stratum, k = outcome.adjustment, outcome.stratum, outcome.adjustment.k
@@ -78,7 +79,7 @@ def _confounding(
 
 
 def _top_loadings(
-    adjustment: Adjustment, factors: list[int], signs: Array, features: pl.DataFrame
+    adjustment: Adjustment, factors: list[int], signs: Array, features: pl.LazyFrame
 ) -> dict[str, Any]:
     def largest(loadings: Array) -> Array:
         count = min(TOP_LOADINGS, loadings.shape[1])
@@ -89,9 +90,8 @@ def _top_loadings(
         places = largest(loadings)
         return places + span.start, np.take_along_axis(loadings, places, axis=1)
 
-    found = {}
     rows, values = (np.hstack(parts) for parts in zip(*sweep(adjustment.loadings, candidates)))
-    for factor, own_rows, own in zip(factors, rows, values):
-        best = np.argsort(-np.abs(own))[:TOP_LOADINGS]
-        found[str(factor)] = list(zip(labels(features[own_rows[best]]), compact(own[best])))
-    return found
+    best = np.argsort(-np.abs(values), axis=1)[:, :TOP_LOADINGS]
+    rows, values = (np.take_along_axis(found, best, axis=1) for found in (rows, values))
+    names = iter(labels(pick(features, rows.ravel())))
+    return {str(f): [(next(names), v) for v in compact(own)] for f, own in zip(factors, values)}

@@ -10,6 +10,7 @@ from unconfound.blocks import Array
 from unconfound.diagnostics import compact
 from unconfound.patterns import CHROMOSOME, POSITION, SYMBOL
 from unconfound.results import TermResult
+from unconfound.tables import pick
 
 TOP, TOP_UNPLOTTED = 500, 25
 SHOWN = ["effect", "effect_beta", "se", "p_value", "fdr", "n", "effect_unadjusted", "p_unadjusted"]
@@ -20,30 +21,30 @@ RUN = 2**19
 
 
 def overview(
-    result: TermResult, features: pl.DataFrame, level: float, plotted: bool
+    result: TermResult, features: pl.LazyFrame, level: float, plotted: bool
 ) -> dict[str, Any]:
-    columns = result.columns
-    p = columns["p_value"]
+    p, effect = result.tests.p_value, result.tests.effect
     count = min(TOP if plotted else TOP_UNPLOTTED, int(np.isfinite(p).sum()))
     top = np.flatnonzero(p <= np.partition(p, count - 1)[count - 1])
     top = top[np.argsort(p[top], kind="stable")][:count]
-    text = sorted(features.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))
+    known, columns = pick(features, top), result.columns(top)
+    text = sorted(known.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))
     found: dict[str, Any] = {
         "rows": top.tolist(),
-        "labels": labels(features[top]),
+        "labels": labels(known),
         "text": {
-            name: features[name][top].cast(pl.String).str.head(LONGEST_TEXT).to_list()
+            name: known[name].str.head(LONGEST_TEXT).to_list()
             for name in ["feature", *text[:MOST_ANNOTATION]]
         },
-        "numbers": {name: compact(columns[name][top]) for name in SHOWN if name in columns},
+        "numbers": {name: compact(columns[name]) for name in SHOWN if name in columns},
     }
     if not (plotted and count):
         return found
-    height, hit = _height(p), columns["fdr"] <= level
-    found["adjusted"], found["unadjusted"] = map(_distribution, (p, columns["p_unadjusted"]))
-    if not result.summary["joint"]:
-        found["volcano"] = _thin(columns["effect"], height, hit)
-        found["effects"] = _thin(columns["effect_unadjusted"], columns["effect"], hit)
+    found["adjusted"], found["unadjusted"] = map(_distribution, (p, result.plain_p))
+    height, hit = _height(p), result.fdr <= level
+    if not result.tests.hypothesis.joint:
+        found["volcano"] = _thin(effect, height, hit)
+        found["effects"] = _thin(result.plain_effect, effect, hit)
     if genome := _genome(features):
         found["manhattan"] = _thin(genome[0], height, hit, width=4 * GRID) | genome[1]
     return found
@@ -51,17 +52,15 @@ def overview(
 
 def labels(features: pl.DataFrame) -> list[str]:
     """Each feature's id, after its gene symbol if the annotation has one."""
-    symbols = _column(features, SYMBOL)
+    column = _named(features.columns, SYMBOL) or "feature"
     return [
         (f"{symbol[:20]} ({id_})" if symbol and symbol not in (id_, "NA") else id_)[:LONGEST_TEXT]
-        for id_, symbol in zip(
-            features["feature"], [None] * len(features) if symbols is None else symbols
-        )
+        for id_, symbol in zip(features["feature"], features[column])
     ]
 
 
 def _height(p: Array) -> Array:
-    return -np.log10(np.maximum(p, 1e-300)).astype(np.float32)
+    return -np.log10(floored := np.maximum(p, 1e-300), out=floored).astype(np.float32)
 
 
 def _distribution(p: Array) -> dict[str, Any]:
@@ -91,40 +90,27 @@ def _thin(x: Array, y: Array, hit: Array, width: int = GRID) -> dict[str, Any]:
     return {"x": compact(x[rows]), "y": compact(y[rows]), "hit": hit[rows].astype(int).tolist()}
 
 
-def _column(features: pl.DataFrame, pattern: re.Pattern[str]) -> pl.Series | None:
-    return next(
-        (column.cast(pl.String) for column in features if pattern.fullmatch(column.name)), None
-    )
+def _named(columns: list[str], pattern: re.Pattern[str]) -> str | None:
+    return next(filter(pattern.fullmatch, columns), None)
 
 
-def _genome(features: pl.DataFrame) -> tuple[Array, dict[str, Any]] | None:
+def _genome(features: pl.LazyFrame) -> tuple[Array, dict[str, Any]] | None:
     """Each feature's place along the chromosomes laid end to end, and their names and ends."""
-    chromosome, position = _column(features, CHROMOSOME), _column(features, POSITION)
+    columns = features.collect_schema().names()
+    chromosome, position = _named(columns, CHROMOSOME), _named(columns, POSITION)
     if chromosome is None or position is None:
         return None
     # featureCounts lists one value per exon, and a minus sign marks the reverse strand.
-    places = (
-        pl.LazyFrame({"name": chromosome, "at": position})
-        .select(
-            pl.col("name")
-            .str.extract(r"^(?:chr)?([^;]+)")
-            .replace("NA", None)
-            .cast(pl.Categorical),
-            pl.col("at").str.extract(r"^-?([^;]+)").cast(pl.Float64, strict=False),
-        )
-        .collect(engine="streaming")
-    )
-    lengths = places.drop_nulls().group_by("name").agg(pl.col("at").max(), pl.len())
-    lengths = lengths.sort("len", pl.col("name").cast(pl.String), descending=True).head(
-        MOST_CHROMOSOMES
-    )
-    if lengths.is_empty():
+    name = pl.col(chromosome).str.extract(r"^(?:chr)?([^;]+)").replace("NA", None).alias("name")
+    at = pl.col(position).str.extract(r"^-?([^;]+)").str.replace_all(r"[,\s]", "")
+    at = at.cast(pl.Float64, strict=False).fill_nan(None).alias("at")
+    lengths = features.select(name, at).drop_nulls().group_by("name").agg(pl.max("at"), pl.len())
+    lengths = lengths.sort("len", "name", descending=True).head(MOST_CHROMOSOMES)
+    number = pl.col("name").cast(pl.Int64, strict=False)
+    found = lengths.sort(number, "name", nulls_last=True).collect(engine="streaming")
+    if found.is_empty():
         return None
-    name = pl.col("name").cast(pl.String)
-    lengths = lengths.sort(name.cast(pl.Int64, strict=False), name, nulls_last=True)
-    ends = lengths["at"].cum_sum()
-    starts = places["name"].replace_strict(lengths["name"], ends - lengths["at"], default=None)
-    return (starts + places["at"]).to_numpy(), {
-        "names": lengths["name"].to_list(),
-        "ends": ends.to_list(),
-    }
+    ends = found["at"].cum_sum()
+    start = name.replace_strict(found["name"], ends - found["at"], default=None)
+    places = features.select(start + at).collect(engine="streaming").to_series().to_numpy()
+    return places, {"names": found["name"].to_list(), "ends": ends.to_list()}

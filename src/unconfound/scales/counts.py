@@ -84,6 +84,10 @@ def _tmm(raw: Raw, kept: Array, sizes: Array) -> Array:
 
 def _middle(values: Array, trim: float) -> Array:
     """Which values are left when a share is trimmed off each end. Ties share their mean rank."""
-    _, kind, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks, cut = (np.cumsum(counts) - (counts - 1) / 2)[kind], np.floor(len(values) * trim)
-    return (ranks >= cut + 1) & (ranks <= len(values) - cut)
+    ordered, cut = np.sort(values), int(len(values) * trim)
+    if not len(values):
+        return values > 0
+    ends = ordered[[cut, -1 - cut]]
+    first, last = (ordered.searchsorted(ends) + 1 + ordered.searchsorted(ends, "right")) / 2
+    above = values >= ends[0] if first >= cut + 1 else values > ends[0]
+    return above & (values <= ends[1] if last <= len(values) - cut else values < ends[1])

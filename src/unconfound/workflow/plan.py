@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from unconfound.files import read_json
 from unconfound.settings import Config, StudySettings
 from unconfound.workflow import sizing
 
@@ -45,23 +46,25 @@ class Plan:
     def threads(self, wildcards: Any) -> int:
         return sizing.thread_count(sizing.text_bytes(self.settings(wildcards).matrix))
 
-    def mem_mb(self, step: str) -> Callable[[Any, int], int]:
-        def request(wildcards: Any, attempt: int) -> int:
-            shards = len(self.shards(wildcards))
-            return self._size(wildcards, step).mem_mb(step, shards) * 2 ** (attempt - 1)
+    def mem_mb(self, step: str) -> Callable[[Any, int, int], int]:
+        def request(wildcards: Any, attempt: int, threads: int) -> int:
+            size, shards = self._size(wildcards, step), len(self.shards(wildcards))
+            return size.mem_mb(step, shards, threads) * 2 ** (attempt - 1)
 
         return request
 
     def runtime(self, step: str, passes: int = 1) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: (
-            self._size(wildcards, step).minutes() * passes * 2 ** (attempt - 1)
-        )
+        def request(wildcards: Any, attempt: int) -> int:
+            return self._size(wildcards, step).minutes(passes) * 2 ** (attempt - 1)
+
+        return request
 
     def _size(self, wildcards: Any, step: str) -> sizing.Size:
-        # The record is of an earlier run, for ingestion and for the jobs submitted along with it.
-        known = step != "ingest" and self.group(wildcards) is None
-        record = Path(self.config.output, wildcards.study, "inputs.json") if known else ""
-        return sizing.Size.of(str(record), sizing.text_bytes(self.settings(wildcards).matrix))
+        # For ingestion, and the jobs submitted along with it, the record is of an earlier run.
+        record = Path(self.config.output, wildcards.study, "inputs.json")
+        if step != "ingest" and self.group(wildcards) is None and record.exists():
+            return sizing.Size(**read_json(record)["shape"])
+        return sizing.Size.guess(self.settings(wildcards).matrix, self.settings(wildcards).samples)
 
     def _given_bytes(self, wildcards: Any) -> int | None:
         """None for a matrix that a rule makes, so that the graph is the same before and after."""

@@ -7,7 +7,7 @@ import math
 import os
 from dataclasses import dataclass
 
-from unconfound.files import read_json
+from unconfound.blocks import PANEL_CELLS, block_rows
 from unconfound.settings import Simulations
 
 MB = 2**20
@@ -29,31 +29,31 @@ class Memory:
     grams: int = 0  # how many matrices the size of the Gram matrix it holds
 
 
-SNAKEMAKE_MB = 250  # a cluster job holds two Snakemake processes besides the script
+SNAKEMAKE_MB = 400  # a cluster job holds two Snakemake processes besides the script
 MEMORY = {
-    "ingest": Memory(450, 60),
-    "project": Memory(60, 0, 80),
-    "weigh": Memory(90, 110),
-    "gram": Memory(60, 12, grams=4),
-    "decompose": Memory(60, 12, grams=7),
-    "choose_k": Memory(90, 12, grams=6),
-    "factors": Memory(60, 12, 12, grams=2),
-    "confounding": Memory(90, 150, grams=6),
-    "effects": Memory(60, 0, 110),
-    "inference": Memory(250, 180),
-    "diagnose": Memory(350, 100, grams=6),
-    "export": Memory(350, 60),
-    "calibrate": Memory(2000, 12, grams=8),
-    "report": Memory(200, 0),
+    "ingest": Memory(500, 40),
+    "project": Memory(80, 0, 50),
+    "weigh": Memory(100, 90),
+    "gram": Memory(80, 15, grams=4),
+    "decompose": Memory(80, 15, grams=7),
+    "choose_k": Memory(100, 15, grams=6),
+    "factors": Memory(80, 15, grams=3),
+    "confounding": Memory(100, 140, grams=6),
+    "effects": Memory(80, 0, 100),
+    "inference": Memory(250, 190),
+    "diagnose": Memory(400, 110, grams=6),
+    "export": Memory(350, 160),
+    "calibrate": Memory(2000, 15, grams=8),
+    "report": Memory(150, 0),
 }
+PLAIN_TEXT = (".tsv", ".csv", ".txt", ".gct", ".bed", ".tab")
 
 
 def text_bytes(matrix: str) -> int | None:
     """About how large the matrix is as plain text; None if it is not there."""
     if not os.path.isfile(matrix):
         return None
-    plain = matrix.lower().endswith((".tsv", ".csv", ".txt", ".gct", ".bed", ".tab"))
-    return os.path.getsize(matrix) * (1 if plain else COMPRESSION)
+    return os.path.getsize(matrix) * (1 if matrix.lower().endswith(PLAIN_TEXT) else COMPRESSION)
 
 
 @dataclass(frozen=True)
@@ -61,37 +61,31 @@ class Size:
     features: int
     samples: int
     coefficients: int = 1
-    gram_side: int | None = None  # given where the shape is only a guess
 
     @classmethod
-    def of(cls, record: str, size: int | None) -> "Size":
-        """From the record of an ingestion; or else the costliest shape that the file could hold."""
-        if os.path.exists(record):
-            shape = read_json(record)["shape"]
-            return cls(shape["features"], shape["samples"], shape["coefficients"])
-        cells = (size or UNKNOWN_BYTES) // TEXT_BYTES_PER_CELL
-        return cls(cells // 50 + 1, 50, gram_side=math.isqrt(cells))
+    def guess(cls, matrix: str, sheet: str) -> "Size":
+        """From the matrix's file size and the sheet's lines; failing those, the costliest shape."""
+        cells = (text_bytes(matrix) or UNKNOWN_BYTES) // TEXT_BYTES_PER_CELL + 1
+        samples = math.isqrt(cells)
+        if sheet != matrix and sheet.lower().endswith(PLAIN_TEXT) and os.path.isfile(sheet):
+            with open(sheet, "rb") as file:
+                samples = min(samples, len(file.read(10 * MB).splitlines()) + 1)
+        return cls(cells // samples, samples)
 
-    @property
-    def side(self) -> int:
-        return self.gram_side or min(self.features, self.samples)
-
-    def mem_mb(self, step: str, shards: int) -> int:
-        memory = MEMORY[step]
+    def mem_mb(self, step: str, shards: int, threads: int) -> int:
+        memory, side = MEMORY[step], min(self.features, self.samples)
         vectors = self.features * (memory.per_feature + memory.per_shard_feature / shards)
         vectors *= 1 + (self.coefficients - 1) / 4
-        # Wide blocks are large, and each thread holds a few.
-        blocks = 8 * min(self.samples**2, 2**22) * 4 * MOST_THREADS
-        return (
-            SNAKEMAKE_MB
-            + memory.base_mb
-            + int((vectors + blocks + 8 * memory.grams * self.side**2) / MB)
-        )
+        # Each thread holds a few blocks; a matrix wider than tall is also read in panels.
+        blocks = 4 * threads * min(block_rows(self.samples), self.features) * self.samples
+        blocks += 3 * min(PANEL_CELLS, self.features * self.samples) * (side < self.samples)
+        cells = blocks + memory.grams * side**2
+        return SNAKEMAKE_MB + memory.base_mb + int((vectors + 8 * cells) / MB)
 
-    def minutes(self) -> int:
-        """Several times what one slow core needs for the longest step."""
-        cells = self.features * self.samples
-        return 5 + int((cells / 2e6 + (cells * self.side + 10 * self.side**3) / 1e9) / 60)
+    def minutes(self, passes: int) -> int:
+        """Several times what one slow core needs to read the matrix, and for this many passes."""
+        cells, side = self.features * self.samples, min(self.features, self.samples)
+        return 2 + math.ceil((cells / 2e6 + passes * (cells * side + 5 * side**3) / 2e9) / 60)
 
 
 def shard_count(size: int | None) -> int:
@@ -112,4 +106,4 @@ def simulation_mem_mb(settings: Simulations) -> int:
 
 
 def simulation_minutes(settings: Simulations) -> int:
-    return settings.batch * Size(settings.features, settings.samples).minutes()
+    return settings.batch * Size(settings.features, settings.samples).minutes(passes=100)

@@ -33,8 +33,9 @@ def _headline(study: str, path: Path) -> Iterator[str]:
         f"{summary['k']} hidden factors"
     )
     for name, term in summary["terms"].items():
+        hits = f"{term['hits']:,} hit{'s' * (term['hits'] != 1)}"
         yield (
-            f"  {name}: hits at FDR {summary['settings']['fdr']:.3g}: {term['hits']:,} "
+            f"  {name}: {hits} at FDR {summary['settings']['fdr']:.3g} "
             f"({term['hits_unadjusted']:,} unadjusted); confounding p = {term['confounding_p']:.2g}"
         )
     for warning in summary["warnings"]:

@@ -1,0 +1,38 @@
+"""What a cluster is asked for."""
+
+from types import SimpleNamespace
+
+from support import write_toy
+
+from unconfound.files import write_json
+from unconfound.settings import Config
+from unconfound.workflow.plan import Plan
+
+WILDCARDS = SimpleNamespace(study="toy")
+
+
+def plan_for(folder, size, produced=False):
+    study = write_toy(folder)
+    with open(folder / study["matrix"], "r+b") as file:
+        file.truncate(size)  # sparse, so it takes no room
+    return Plan(Config(studies={"toy": study}), lambda path: produced)
+
+
+def test_a_small_study_is_one_job_and_a_large_one_is_sharded(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    small = plan_for(tmp_path, 10**6)
+    assert small.group(WILDCARDS) and small.shards(WILDCARDS) == ["1of1"]
+    large = plan_for(tmp_path, 10**10)
+    assert not large.group(WILDCARDS) and len(large.shards(WILDCARDS)) == 5
+    assert plan_for(tmp_path, 10**10, produced=True).shards(WILDCARDS) == ["1of1"]
+
+
+def test_requests_follow_the_ingested_shape_and_grow_on_a_retry(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan, requests = plan_for(tmp_path, 10**9), []
+    memory, runtime = plan.mem_mb("inference"), plan.runtime("inference")
+    for features in 10**5, 10**8:
+        write_json("results/toy/inputs.json", {"shape": {"features": features, "samples": 60}})
+        requests.append((memory(WILDCARDS, 1, 1), runtime(WILDCARDS, 1)))
+    assert all(large > 5 * small for small, large in zip(*requests))
+    assert (memory(WILDCARDS, 2, 1), runtime(WILDCARDS, 2)) == tuple(2 * r for r in requests[1])
