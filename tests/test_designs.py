@@ -174,6 +174,7 @@ def test_each_term_is_tested_in_its_own_stratum():
         ({}, {"method": "svaa"}, "'svaa' is not valid.*'sva'"),
         ({}, {"factors": 25}, "usable range is 0 to 13"),
         ({}, {"factors": -1}, "factors"),
+        ({}, {"factors": True}, "factors"),
         (
             {},
             {"filter": {"sample": ["s0", "s1", "s2"]}, "design": "group"},

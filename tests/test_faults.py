@@ -2,9 +2,11 @@
 
 import os
 import resource
+import signal
+import subprocess
 
 import pytest
-from support import configure, run, write_toy
+from support import BIN, configure, run, write_toy
 
 STEPS = [
     "ingest",
@@ -68,6 +70,19 @@ def test_a_run_survives_the_killing_of_each_step(tmp_path, expected):
     run(tmp_path, env=environment)
     assert contents(tmp_path) == expected
     assert not list(tmp_path.glob("results/**/.partial.*"))
+
+
+def test_a_run_survives_the_killing_of_snakemake_itself(tmp_path, expected):
+    words = [BIN / "unconfound", "run", "config.yaml", "--cores", "2"]
+    options = {"stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(words, cwd=prepare(tmp_path), **options) as first:
+        assert any(b"rule weigh" in line for line in first.stderr)
+        os.killpg(first.pid, signal.SIGSTOP)
+        refusal = run(tmp_path, ok=False)
+        os.killpg(first.pid, signal.SIGKILL)
+    assert "cannot be locked" in refusal
+    run(tmp_path)
+    assert contents(tmp_path) == expected
 
 
 @pytest.mark.parametrize("room", [40_000, 100_000])

@@ -92,7 +92,8 @@ def test_intensities_are_logged_and_centred_with_zeros_missing():
         (counts().assign(s3=0), "counts", "'s3' have no counts"),
         (matrix.assign(s3=-np.inf), "continuous", "feature 'g0', sample 's3' has the value -inf"),
         (matrix.assign(s3="x"), "continuous", "row 'g0', column 's3': 'x' is not a number"),
-        (matrix * 0, "continuous", "No feature can be tested"),
+        (matrix[:10] * 0, "continuous", "No feature can be tested"),
+        (matrix.assign(s9=matrix["s3"]), "continuous", "'s3', 's9' have the very same values"),
     ],
 )
 def test_data_that_contradict_the_scale_are_refused(given, values, words):
@@ -115,6 +116,14 @@ def test_untestable_rows_stay_and_change_nothing(method):
     assert result.associations[["effect", "se", "p_value", "fdr"]].tail(5).isna().all(axis=None)
     assert result.summary["left_out"]["features"] == {"constant": 3, "too_few_values": 2}
     assert_same(result.associations.head(300), fit_toy(matrix, samples, method=method).associations)
+
+
+@pytest.mark.parametrize("method", ["calibrated", "bc-weighted", "cate", "sva"])
+def test_the_factors_leave_some_noise_in_a_matrix_of_low_rank(method):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 6)) @ rng.normal(size=(6, 30))
+    result = fit_toy(pd.DataFrame(values, columns=matrix.columns), samples, method=method)
+    assert result.summary["k"] == 3 and result.associations["se"].min() > 1e-6
 
 
 def test_a_feature_missing_in_a_whole_batch_is_tested_on_the_rest():

@@ -20,9 +20,9 @@ def choose_k(
     stratum: Stratum, weights: Weights, spectrum: Spectrum, rule: str | int, seed: int
 ) -> int:
     """Apply the `factors` setting. `spectrum` is the weighted one."""
-    most = most_factors(len(spectrum.values), spectrum.features)
+    most = most_factors(spectrum)
     if isinstance(rule, int):
-        _check_range(rule, len(spectrum.values), spectrum.features)
+        _check_range(rule, most)
         return rule
     if most == 0:
         return 0
@@ -36,20 +36,21 @@ def choose_k(
 
 def around(k: int, spectrum: Spectrum) -> list[int]:
     """The numbers of factors that the report tries, K among them."""
-    most = most_factors(len(spectrum.values), spectrum.features)
+    most = most_factors(spectrum)
     tried = [round(k * share) for share in (0, 0.25, 0.5, 0.75, 1.5, 2)] if k > 3 else range(7)
     return sorted({k, *(min(value, most) for value in tried)})
 
 
-def most_factors(df: int, features: int) -> int:
-    return min(df, features) // 2
+def most_factors(spectrum: Spectrum) -> int:
+    """Half the components that have any variance, so that the rest can show the noise."""
+    return min(len(spectrum.values), spectrum.features, spectrum.rank + 1) // 2
 
 
 def check_feasible(study: Study, rule: str | int, needs_controls: bool) -> None:
     """Refuse, before any analysis, a number of factors that the study cannot support."""
     for stratum in study.strata:
         if isinstance(rule, int):
-            _check_range(rule, stratum.design.df, stratum.rows.shape[0])
+            _check_range(rule, min(stratum.design.df, stratum.rows.shape[0]) // 2)
         if needs_controls and stratum.controls is not None:
             count = int(stratum.controls.sum())
             if (rule if isinstance(rule, int) else 1) > count // CONTROLS_PER_FACTOR:
@@ -60,11 +61,11 @@ def check_feasible(study: Study, rule: str | int, needs_controls: bool) -> None:
                 )
 
 
-def _check_range(k: int, df: int, features: int) -> None:
-    if k > (most := most_factors(df, features)):
+def _check_range(k: int, most: int) -> None:
+    if k > most:
         raise InputError(
-            f"factors: {k} is too many. With {df:,} residual degrees of freedom and {features:,} "
-            f"usable features, the usable range is 0 to {most}. Lower it, or use 'auto'."
+            f"factors: {k} is too many. The usable range is 0 to {most}: half the residual degrees "
+            "of freedom, or half the independent features if they are fewer. Lower it, or use auto."
         )
 
 

@@ -1,15 +1,11 @@
 """The `unconfound` command. Each subcommand imports what it needs, so that --help is instant."""
 
 import argparse
-import re
 import sys
 import textwrap
-import threading
 from pathlib import Path
 
 from unconfound import InputError, __version__, snakefile
-
-SETS_CORES = re.compile(r"-[a-z]*[cj]|--(cores|jobs|profile|executor)")
 
 
 def main() -> None:
@@ -73,16 +69,9 @@ def run(config: str, options: list[str]) -> None:
     from unconfound.config_file import read_config
 
     read_config(config)
-    from snakemake.cli import main as snakemake
+    from unconfound.workflow.launch import launch
 
-    cores = [] if any(map(SETS_CORES.match, options)) else ["--cores", "all"]
-    try:
-        snakemake(["--configfile", config, *cores, "--snakefile", snakefile(), *options])
-    finally:
-        # The scheduler leaves a timer behind, which would hold up the exit by a second.
-        for thread in threading.enumerate():
-            if isinstance(thread, threading.Timer):
-                thread.cancel()
+    launch(config, options)
 
 
 def profile() -> None:

@@ -49,6 +49,10 @@ class Spectrum:
     vectors: Array  # n x m; for the dual, the features' eigenvectors, p x p
     features: int  # p, counting only features with weight
 
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.values > 1e-13 * self.values[0]))
+
 
 def gram(residuals: Residuals, shard: Shard = WHOLE) -> Array:
     """A shard's part of the Gram matrix. The parts add up."""

@@ -20,7 +20,7 @@ from unconfound.readers.matching import PLAIN
 from unconfound.readers.matrix import FLAGGED, Matrix, join_table
 from unconfound.readers.sheet import Sheet, read_sheet
 from unconfound.scales import beta, counts, intensity
-from unconfound.scales.raw import Raw, check_scale
+from unconfound.scales.raw import Raw, check_distinct, check_scale
 from unconfound.settings import Options, StudySettings
 from unconfound.stores import GroupMeans, Without
 from unconfound.study import Stratum, Study, Untested
@@ -102,6 +102,8 @@ def _load(
     summary = features["feature"].str.contains(SUMMARY_ROW).to_numpy()
     raw.untested[summary] = Untested.contaminant_or_decoy
     check_scale(raw, options.values)
+    if options.subject is None:
+        check_distinct(raw)
     if options.values == "beta":
         beta.to_m_values(raw)
     elif options.values == "intensity":

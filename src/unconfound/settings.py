@@ -26,6 +26,7 @@ Level = StrictBool | StrictInt | StrictFloat | str  # YAML reads No as false, an
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+AsTyped = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
 RESERVED = {"index.html", "logs", "simulations"}  # in the output folder
 
 
@@ -72,7 +73,7 @@ class Options(Section):
     subject: str | None = Field(
         None, description="The column that names the subject, where some are measured repeatedly."
     )
-    factors: Literal["auto", "bcv", "permutation"] | Annotated[int, Field(ge=0)] = Field(
+    factors: Literal["auto", "bcv", "permutation"] | Annotated[int, Field(ge=0), AsTyped] = Field(
         "auto", description="The number of hidden factors, K, or the rule that chooses it."
     )
     method: MethodName = Field("calibrated", description="How to adjust for the factors.")
@@ -243,7 +244,7 @@ def validate(model: type[Model], given: Any, source: str) -> Model:
 
 
 def _describe(error: ValidationError) -> str:
-    first = error.errors()[0]
+    first = min(error.errors(), key=lambda fault: fault["type"] != "value_error")
     # A union adds the name of the member that failed to the location.
     members = ("literal[", "constrained-", "list[", "function-", "[key]", "Range")
     place = [str(key) for key in first["loc"] if not str(key).startswith(members)]

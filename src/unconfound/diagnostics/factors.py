@@ -42,7 +42,7 @@ def describe_factors(
         "name": stratum.name,
         "k": k,
         "units": len(design.matrix),
-        "most_by_rule": min(most_factors(design.df, spectrum.features), spectrum.features // 10),
+        "most_by_rule": min(most_factors(spectrum), spectrum.features // 10),
         "spectrum": compact(spectrum.values[:shown]),
         "edge": compact(noise_edge(spectrum)[:shown]),
         "strength": compact(adjustment.moments.strength),

@@ -51,7 +51,7 @@ def _local_fdr(p: Array) -> Array:
     """The null density over a kernel estimate of the observed one, on the probit scale."""
     null_share = min(np.mean(p >= NULL_ABOVE) / (1 - NULL_ABOVE), 1)
     z = scipy.special.ndtri(np.clip(p, 1e-8, 1 - 1e-8))
-    spread = min(z.std(), np.ptp(np.quantile(z, [0.25, 0.75])) / 1.34) or z.std() or 1
+    spread = max(min(z.std(), np.ptp(np.quantile(z, [0.25, 0.75])) / 1.34) or z.std(), 1e-3)
     bandwidth = SMOOTHING * 0.9 * spread * len(z) ** -0.2
     counts, edges = np.histogram(z, GRID, (z.min() - 3 * bandwidth, z.max() + 3 * bandwidth))
     step = edges[1] - edges[0]

@@ -13,6 +13,7 @@ import numpy as np
 
 from unconfound.analysis import Analysis
 from unconfound.blocks import Array, sweep
+from unconfound.choose_k import most_factors
 from unconfound.decomposition import Residuals, principal_vectors
 from unconfound.design import Design, remove
 from unconfound.errors import InputError
@@ -41,7 +42,7 @@ def calibrate(
     for run in range(settings.runs):
         spiked = spike(real, kind, np.random.default_rng([settings.seed, run]))
         analysis = Analysis(spiked.stratum)
-        most = min(spiked.stratum.design.df, analysis.spectrum("weighted").features) // 2
+        most = most_factors(analysis.spectrum("weighted"))
         k = analysis.choose_k(min(rule, most) if isinstance(rule, int) else rule, settings.seed)
         for method in methods:
             outcome = analysis.run(method, k)

@@ -1,0 +1,56 @@
+"""Start Snakemake on the packaged workflow."""
+
+import fcntl
+import hashlib
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from snakemake.cli import main as snakemake
+
+from unconfound import snakefile
+
+SETS_CORES = re.compile(r"-[a-z]*[cj]|--(cores|jobs)")
+ELSEWHERE = re.compile(r"-e|--(profile|executor)")
+
+
+def launch(config: str, options: list[str]) -> None:
+    local = not any(map(ELSEWHERE.match, options))
+    cores = ["--cores", "all"] if local and not any(map(SETS_CORES.match, options)) else []
+    arguments = ["--configfile", config, *cores, "--snakefile", snakefile(), *options]
+    with _was_killed(arguments) as killed:
+        # A killed run leaves Snakemake's lock behind. On a cluster, its jobs may still be running.
+        if killed and local:
+            unlock = [sys.executable, "-m", "snakemake", "--unlock", *arguments]
+            subprocess.run(unlock, capture_output=True)
+        try:
+            snakemake(arguments)
+        finally:
+            # The scheduler leaves a timer behind, which would hold up the exit by a second.
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
+
+
+@contextmanager
+def _was_killed(arguments: list[str]) -> Iterator[bool]:
+    """Whether the same command was started here before, and neither ended nor is still running."""
+    name = hashlib.sha256(repr(arguments).encode()).hexdigest()[:16]
+    marker = Path(".snakemake", "unconfound", f"{name}.running").absolute()
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    started_before = marker.exists()
+    with open(marker, "a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            alone = True
+        except OSError:
+            alone = False
+        try:
+            yield started_before and alone
+        finally:
+            if alone:
+                marker.unlink(missing_ok=True)
