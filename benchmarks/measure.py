@@ -1,5 +1,6 @@
 """Made-up studies, the floors, the R peers, and ways to time the product."""
 
+import importlib
 import os
 import re
 import shutil
@@ -94,6 +95,7 @@ def r_peer(folder, task):
 
 
 def fit(study, repeats=3, **keys):
+    importlib.import_module("unconfound.api")  # R's libraries are loaded before its clock starts
     return seconds(lambda: unconfound.fit(*study, **(STUDY | keys)), repeats)
 
 

@@ -11,6 +11,8 @@ x <- model.matrix(~ age + group, fread("samples.tsv"))
 if (task == "sva") {
   suppressMessages(library(sva))
   took <- system.time(sva(y, x, x[, 1:2], n.sv = num.sv(y, x, method = "be", seed = 1)))
+} else if (task == "limma") {
+  took <- c(elapsed = min(replicate(3, system.time(eBayes(lmFit(y, x)))[["elapsed"]])))
 } else {
   took <- system.time(fit <- eBayes(lmFit(y, x)))
   fwrite(cbind(table[, 1], topTable(fit, "group", Inf, sort.by = "none")), "limma.tsv", sep = "\t")

@@ -53,13 +53,13 @@ def peers(folder):
     for p, n in (100_000, 100), (450_000, 200):
         write_study(folder, p, n)
         study, shape = frames(p, n), f"{p:,} × {n}"
-        (limma, script), ours = r_peer(folder, "limma"), fit(study, 5)
+        limma, ours = r_peer(folder, "limma")[0], fit(study)
         against(f"`fit()`, {shape}", ours, "limma, unadjusted", limma)
-        against(f"`fit()`, {shape}", ours, "BLAS floor", blas_floor(p, n, 5))
+        against(f"`fit()`, {shape}", ours, "BLAS floor", blas_floor(p, n))
         if p == 100_000:
             ours = fit(study, method="sva", factors="permutation")
             against(f"`sva` with `permutation`, {shape}", ours, "R's sva", r_peer(folder, "sva")[0])
-    ours, jobs = workflow(folder)
+    script, (ours, jobs) = r_peer(folder, "script")[1], workflow(folder)
     against(f"workflow, {shape}", ours, "R: read, limma, write", script, jobs)
     row("of which diagnostics and report", jobs["diagnose"][0] + jobs["report"][0], "", "", "", "")
 
@@ -69,7 +69,7 @@ def overhead(folder):
     for name in "rules", "envs", "profiles", "scripts":
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Snakefile", folder)
-    files = (".pkl", ".bin", ".arrow", ".json", ".tsv", ".html")
+    files = (".pkl", ".bin", ".parquet", ".json", ".tsv", ".html")
     for script in (folder / "scripts").glob("*.py"):
         script.write_text(
             "import os\nfor path in snakemake.output:\n"

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from support import assert_same, fit_toy, toy
 
 from unconfound import blocks
+from unconfound.distributions import TTail
 from unconfound.held_out import held_out
 from unconfound.methods import METHODS
 
@@ -100,3 +102,9 @@ def test_fit_leaves_its_frames_alone():
     before = matrix.copy(), samples.copy()
     fit_toy(matrix, samples, values="intensity")
     assert matrix.equals(before[0]) and samples.equals(before[1])
+
+
+@given(st.floats(1, 1e7))
+def test_the_table_of_t_tails_equals_scipy(df):
+    t = np.concatenate([[0, np.nan, np.inf], -np.geomspace(1e-6, 1e7, 5000)])
+    np.testing.assert_allclose(TTail(df)(t), 2 * stats.t.sf(np.abs(t), df), rtol=1e-9, atol=1e-300)

@@ -20,7 +20,7 @@ Array = NDArray[Any]
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-BLOCK_CELLS = 2**17  # a block and its temporaries stay in a core's cache
+BLOCK_CELLS = 2**18  # a block and its temporaries stay in the cache
 LARGEST_BLOCK_CELLS = 2**22
 PANEL_CELLS = 2**24
 PROGRESS_SECONDS = 10

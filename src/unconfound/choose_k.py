@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unconfound.blocks import BLOCK_CELLS, Array, Rows, announced, each, spans
+from unconfound.blocks import Array, Rows, announced, each, spans
 from unconfound.decomposition import Residuals, Spectrum, gram, scores
 from unconfound.errors import InputError
 from unconfound.study import Stratum, Study
 from unconfound.weights import Weights
 
 MARGIN = 0.1  # how far above the noise edge, in units of noise, a factor must stand
-PERMUTATIONS, PERMUTATION_LEVEL = 20, 0.1
+PERMUTATIONS, PERMUTATION_LEVEL, POOL_CELLS = 20, 0.1, 2**17
 CONTROLS_PER_FACTOR = 3  # for RUV
 SPLITS, MOST_CROSS_VALIDATED = 40, 50
 
@@ -118,7 +118,7 @@ def _permute(residuals: Residuals, most: int, seed: int) -> int:
         return values[:most] / values.sum()
 
     n = residuals.shape[1]
-    pool = np.tile(np.arange(n), (max(BLOCK_CELLS // n, 1), 1))
+    pool = np.tile(np.arange(n), (max(POOL_CELLS // n, 1), 1))
     pool = np.random.default_rng(seed).permuted(pool, axis=1)
     null = [
         explained(

@@ -9,6 +9,7 @@ from unconfound.blocks import Array
 
 THRESHOLDS = np.arange(1, 20) / 20  # Storey's λ
 FEWEST_FOR_STOREY = 100
+STEP = 1 / 512
 CHI2_MEDIAN = 0.4549364231195724
 
 
@@ -17,6 +18,38 @@ def f_tail(statistic: Array, size: int, df: Array | float) -> Array:
     if np.isinf(df).any():
         return scipy.special.chdtrc(size, size * statistic)
     return scipy.special.fdtrc(size, df, statistic)
+
+
+class TTail:
+    """The two-sided p-value of t at one df, several times faster than scipy's.
+
+    Its logarithm is smooth in asinh(t), and is interpolated from scipy's values and their exact
+    slopes by cubics, to a relative 1e-9 at the worst.
+    """
+
+    def __init__(self, df: float) -> None:
+        t = np.sinh(np.arange(0, 12, STEP))
+        p = f_tail(t**2, 1, df)
+        t, log_p = t[p > 1e-290], np.log(p[p > 1e-290])
+        log_density = -(df + 1) / 2 * np.log1p(t**2 / df) - scipy.special.betaln(0.5, df / 2)
+        slope = -2 * STEP * np.sqrt((1 + t**2) / df) * np.exp(log_density - log_p)
+        rise, first, last = np.diff(log_p), slope[:-1], slope[1:]
+        self.df = df
+        self.cubics = first + last - 2 * rise, 3 * rise - 2 * first - last, first, log_p[:-1]
+
+    def __call__(self, t: Array) -> Array:
+        position = np.arcsinh(np.abs(t)) / STEP
+        outside = ~(position < len(self.cubics[0]))
+        position[outside] = 0
+        piece = position.astype(int)
+        position -= piece
+        log_p = self.cubics[0].take(piece)
+        for coefficients in self.cubics[1:]:
+            log_p *= position
+            log_p += coefficients.take(piece)
+        p = np.exp(log_p, out=log_p)
+        p[outside] = f_tail(t[outside] ** 2, 1, self.df)
+        return p
 
 
 def benjamini_hochberg(p: Array) -> Array:

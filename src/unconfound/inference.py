@@ -8,7 +8,7 @@ import numpy as np
 from unconfound.blocks import Array, sweep
 from unconfound.confounding import Adjustment
 from unconfound.design import Hypothesis
-from unconfound.distributions import f_tail
+from unconfound.distributions import TTail, f_tail
 from unconfound.methods import METHODS
 from unconfound.methods.adaptive import adapt
 from unconfound.moderation import moderate
@@ -83,14 +83,23 @@ def _test(
         se[gappy], se[untested] = variance[gappy] * own[:, 0, 0], np.nan
         statistic = effect / np.sqrt(se, out=se)
 
-    def tail(span: slice, block: Array) -> None:
-        p_value[span] = f_tail(
-            block[:, 0] if hypothesis.joint else block[:, 0] ** 2, size, df[span]
-        )
+    return Tests(hypothesis, effect, se, statistic, df, _p_values(statistic, size, df))
 
-    p_value = np.empty(len(statistic))
-    list(sweep(statistic[:, None], tail))
-    return Tests(hypothesis, effect, se, statistic, df, p_value)
+
+def _p_values(statistic: Array, size: int, df: Array) -> Array:
+    """Complete features share their df, so their t tests come from one table."""
+    p_value, most = np.empty(len(statistic)), float(df.max())
+    shared = TTail(most) if size == 1 and 0 < most < np.inf else None
+
+    def test(span: slice, block: Array) -> None:
+        values, rest = block[:, 0], np.ones(len(block), dtype=bool)
+        if shared is not None:
+            p_value[span], rest = shared(values), df[span] != most
+        squares = values[rest] ** 2 if size == 1 else values[rest]
+        p_value[span][rest] = f_tail(squares, size, df[span][rest])
+
+    list(sweep(statistic[:, None], test))
+    return p_value
 
 
 def _adapt(

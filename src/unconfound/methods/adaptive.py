@@ -1,14 +1,14 @@
 """Adjust each feature for the weak factors only as far as the data say that it needs."""
 
 import numpy as np
-import scipy
 
 from unconfound.blocks import Array, sweep
+from unconfound.distributions import TTail
 
 # The prior variances of a feature's bias from weak factors, in units of its estimate's noise.
 COMPONENTS = np.concatenate([[0], np.geomspace(0.2, 400, 8)])[:, None]
 ROUNDS = 200
-STEP, LARGEST = 1 / 512, 14.0  # of the grid, in asinh(z), on which densities and tails are taken
+STEP, LARGEST = 1 / 512, 14.0  # of the histogram, in asinh(z)
 
 
 def adapt(
@@ -19,13 +19,12 @@ def adapt(
     All is in units of each feature's standard deviation. `weak` is what the full adjustment took
     off `effect` for the weak factors: the bias δ, plus noise of variance `weak_variance`.
     """
-    grid = np.sinh(np.arange(0, LARGEST, STEP))
-    prior = _fit_prior(weak / np.sqrt(weak_variance), grid)
+    prior = _fit_prior(weak / np.sqrt(weak_variance))
     kept = prior[:, 0] > 1e-12
     components, prior = COMPONENTS[kept], prior[kept]
     shrinkage = components / (1 + components)
     variance = strong_variance + shrinkage * weak_variance
-    log_tail = np.log(np.maximum(scipy.special.stdtr(df, -grid), 1e-320))
+    two_sided = TTail(df)
 
     def test(_: slice, block: Array) -> Array:
         estimate, raw = block[:, 1], block[:, 0] + block[:, 1]
@@ -36,7 +35,7 @@ def adapt(
             (shrinkage.T**2 @ posterior)[0] - mean**2
         ) * estimate**2
         z = (raw - shrinkage * estimate) / np.sqrt(variance)
-        tail = np.exp(_interpolate(log_tail, np.arcsinh(np.abs(z)) / STEP))
+        tail = two_sided(z) / 2
         same_side = (z > 0) == (raw > mean * estimate)
         beyond = np.einsum("cg,cg->g", posterior, np.where(same_side, tail, 1 - tail))
         p_value = 2 * np.minimum(beyond, np.maximum(1 - beyond, 0))
@@ -51,8 +50,9 @@ def _likelihood(squares: Array, components: Array) -> Array:
     return np.sqrt(precision) * np.exp(-0.5 * (precision - precision[-1]) * squares)
 
 
-def _fit_prior(z: Array, grid: Array) -> Array:
+def _fit_prior(z: Array) -> Array:
     """The components' weights, by EM on a fine histogram of the estimates."""
+    grid = np.sinh(np.arange(0, LARGEST, STEP))
     bins = np.minimum(np.rint(np.arcsinh(np.abs(z)) / STEP), len(grid) - 1).astype(int)
     counts = np.bincount(bins, minlength=len(grid))
     likelihood, counts = _likelihood(grid[counts > 0] ** 2, COMPONENTS), counts[counts > 0]
@@ -60,9 +60,3 @@ def _fit_prior(z: Array, grid: Array) -> Array:
     for _ in range(ROUNDS):
         prior *= likelihood @ (counts / (prior @ likelihood)) / len(z)
     return prior[:, None]
-
-
-def _interpolate(table: Array, position: Array) -> Array:
-    position = np.minimum(position, len(table) - 2)
-    index = position.astype(int)
-    return table[index] + (position - index) * np.diff(table)[index]

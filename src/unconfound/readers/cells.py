@@ -57,6 +57,9 @@ def plain_numbers(cells: pl.Series, decimal: str) -> Array:
 
 def numbers(cells: pl.Series, decimal: str) -> tuple[Array, Array]:
     """The careful reading. Return the values, and the places of cells that make no sense."""
+    values = plain_numbers(cells, decimal)
+    if not np.isnan(values).any():
+        return values, np.empty(0, dtype=int)
     kinds = cells.fill_null("").str.strip_chars()
     missing = kinds.str.to_lowercase().is_in(list(MISSING_NUMBER))
     values, rest = np.full(len(cells), np.nan), np.flatnonzero(~missing.to_numpy())

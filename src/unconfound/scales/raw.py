@@ -62,8 +62,9 @@ class Survey:
     @property
     def skewed(self) -> bool:
         """Whether the values have the long tail of counts or intensities."""
-        heavy = self.glimpse.mean() > 1.5 * np.median(self.glimpse)
-        return bool(self.low >= 0 and self.high > LARGEST_LOG and heavy)
+        if self.low < 0 or self.high <= LARGEST_LOG:
+            return False
+        return bool(self.glimpse.mean() > 1.5 * np.median(self.glimpse))
 
 
 def survey(raw: Raw) -> Survey:
