@@ -1,6 +1,7 @@
 import re
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
@@ -19,7 +20,7 @@ try:
 except InputError as error:
     raise WorkflowError(str(error)) from None
 
-plan = Plan(settings, lambda path: any(rule.is_producer(path) for rule in workflow.rules))
+plan = Plan(settings, cache(lambda path: any(rule.is_producer(path) for rule in workflow.rules)))
 
 STARTED = time.time()
 ROOT = Path(str(workflow.current_basedir)).parent

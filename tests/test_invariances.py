@@ -8,9 +8,14 @@ from scipy import stats
 from support import assert_same, fit_toy, toy
 
 from unconfound import blocks
+from unconfound.analysis import Analysis
+from unconfound.design import Design
+from unconfound.diagnostics import sensitivity
 from unconfound.distributions import TTail
+from unconfound.factors import factor_analysis
 from unconfound.held_out import held_out
 from unconfound.methods import METHODS
+from unconfound.study import Stratum
 
 CONTROLS = [f"g{i}" for i in range(10, 40)]
 seeds = st.integers(0, 10**6)
@@ -94,6 +99,21 @@ def test_the_held_out_contrast_equals_a_dense_decomposition(seed, m, spread):
     )
     (found,) = held_out(spectrum, [k])
     np.testing.assert_allclose(found.share, left**2 / (left @ left), rtol=1e-5, atol=1e-12)
+
+
+def test_a_thinned_sensitivity_follows_the_same_top_features(monkeypatch):
+    matrix, samples = toy(p=3000, gaps=0.1)
+    x = np.column_stack([np.ones(len(samples)), samples["group"] == "treated"])
+    analysis = Analysis(Stratum(matrix.to_numpy(), Design.testing(x, 1)))
+    outcome, weights = analysis.run("calibrated", 2), analysis.weights
+    across = factor_analysis(
+        outcome.stratum, weights, "weighted", analysis.spectrum("weighted"), [2]
+    )
+    monkeypatch.setattr(sensitivity, "MOST_FEATURES", 1000)
+    found = sensitivity.sensitivity(outcome, weights, [across[2]], {"x": [7, 1, 2000]}, 0.05)
+    assert found["stride"] == 3
+    expected = outcome.effects.effect[[7, 1, 2000], 0]
+    np.testing.assert_allclose(found["terms"]["x"][0]["top"], expected, atol=0.1)
 
 
 def test_fit_leaves_its_frames_alone():

@@ -127,5 +127,8 @@ def panels(rows: Rows, shard: Shard = WHOLE) -> Iterator[Array]:
     share = shard.of(rows.shape[1])
     width = max(PANEL_CELLS // rows.shape[0], 1)
     for start in range(share.start, share.stop, width):
-        columns = slice(start, min(start + width, share.stop))
-        yield np.concatenate(list(each(lambda s, c=columns: rows[s][:, c].copy(), spans(rows))))  # type: ignore[misc]
+        yield _panel(rows, slice(start, min(start + width, share.stop)))
+
+
+def _panel(rows: Rows, columns: slice) -> Array:
+    return np.concatenate(list(sweep(rows, lambda _, block: block[:, columns].copy())))

@@ -1,11 +1,14 @@
 """A validated study: what ingestion hands to the statistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
+import numpy as np
+
 from unconfound.blocks import Array, Rows
 from unconfound.design import Design
+from unconfound.stores import Without
 
 
 class Untested(IntEnum):
@@ -27,6 +30,17 @@ class Stratum:
     units: Array | None = None  # each sample's column, where columns are subject means
     trend: bool = False  # whether the variance prior follows a feature's mean
     controls: Array | None = None  # which features are negative controls
+
+    def with_controls(self, rows: Array) -> Array:
+        """A mask of these features and the controls."""
+        marked = np.zeros(self.rows.shape[0], dtype=bool)
+        marked[rows] = True
+        return marked if self.controls is None else marked | self.controls
+
+    def subset(self, kept: Array) -> "Stratum":
+        """The features that a mask keeps."""
+        controls = None if self.controls is None else self.controls[kept]
+        return replace(self, rows=Without(self.rows, np.flatnonzero(kept)), controls=controls)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """How the results move with the number of factors, from the one decomposition."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from unconfound.analysis import Outcome, run_method
 from unconfound.diagnostics import compact
 from unconfound.distributions import count_hits, inflation
 from unconfound.factors import Factors
-from unconfound.stores import Without
 from unconfound.weights import Weights
 
 MOST_FEATURES = 1_000_000
@@ -35,20 +33,11 @@ def sensitivity(
     }
     stride = math.ceil(stratum.rows.shape[0] / MOST_FEATURES)
     if stride > 1:
-        kept = (
-            np.zeros(stratum.rows.shape[0], dtype=bool)
-            if stratum.controls is None
-            else stratum.controls.copy()
-        )
-        kept[::stride] = kept[np.concatenate(list(followed.values()))] = True
+        kept = stratum.with_controls(np.r_[0 : stratum.rows.shape[0] : stride, *followed.values()])
         rows = np.flatnonzero(kept)
         followed = {name: np.searchsorted(rows, places) for name, places in followed.items()}
-        controls = None if stratum.controls is None else stratum.controls[kept]
-        stratum = replace(stratum, rows=Without(stratum.rows, rows), controls=controls)
-        projection, weights = (
-            projection.subset(kept),
-            Weights(weights.precision[kept], weights.gappy[kept]),
-        )
+        stratum, projection = stratum.subset(kept), projection.subset(kept)
+        weights = Weights(weights.precision[kept], weights.gappy[kept])
         across = [factors.subset(rows) for factors in across]
 
     terms: dict[str, list[Any]] = {name: [] for name in followed}

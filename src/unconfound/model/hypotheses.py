@@ -8,7 +8,7 @@ from unconfound.design import Hypothesis
 from unconfound.errors import InputError, suggestion
 from unconfound.model.formula import Formula, Term
 from unconfound.model.levels import find_level
-from unconfound.settings import Options
+from unconfound.settings import Level, Options
 
 
 def tested_terms(options: Options, terms: list[Term], columns: list[str]) -> list[Term]:
@@ -58,13 +58,11 @@ def hypotheses(
     return tuple(found)
 
 
-def _level_row(
-    name: str, term: Term, rows: Array, level: object, covariates: pd.DataFrame
-) -> Array:
+def _level_row(name: str, term: Term, rows: Array, level: Level, covariates: pd.DataFrame) -> Array:
     """A level's offset from the reference, in tested coefficients."""
     column = covariates.get(term.name)
     if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
         raise InputError(f"contrasts: {name}: {term.name!r} is not categorical. Give its `levels`.")
     levels = list(column.cat.categories)
-    place = levels.index(find_level(level, levels, f"contrasts: {name}"))  # type: ignore[arg-type]
+    place = levels.index(find_level(level, levels, f"contrasts: {name}"))
     return rows[place - 1] if place else np.zeros(rows.shape[1])

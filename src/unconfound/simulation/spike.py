@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from unconfound.analysis import Analysis
-from unconfound.blocks import Array, sweep
+from unconfound.blocks import Array
 from unconfound.choose_k import most_factors
 from unconfound.decomposition import Residuals, principal_vectors
 from unconfound.design import Design, remove
 from unconfound.errors import InputError
 from unconfound.gaps import fill
+from unconfound.projection import project
 from unconfound.settings import Calibration
 from unconfound.simulation.scoring import score
 from unconfound.study import Stratum
@@ -53,18 +54,15 @@ def calibrate(
 def _thinned(stratum: Stratum, most: int) -> Stratum:
     """Evenly spaced features, and the controls, in memory; only those that vary."""
     p = stratum.rows.shape[0]
-    wanted = np.zeros(p, dtype=bool) if stratum.controls is None else stratum.controls.copy()
-    wanted[np.linspace(0, p - 1, min(most, p)).astype(int)] = True
-    matrix = np.concatenate(list(sweep(stratum.rows, lambda span, block: block[wanted[span]])))
-    usable = Analysis(Stratum(matrix, stratum.design)).weights
-    usable_rows = usable.used | usable.gappy
-    if stratum.design.df < FEWEST_DF or usable_rows.sum() < FEWEST_FEATURES:
+    some = stratum.subset(stratum.with_controls(np.linspace(0, p - 1, min(most, p)).astype(int)))
+    varies = np.isfinite(project(some).variance)
+    if stratum.design.df < FEWEST_DF or varies.sum() < FEWEST_FEATURES:
         raise InputError(
             f"calibration needs {FEWEST_DF} residual degrees of freedom and {FEWEST_FEATURES} "
-            f"features; this study has {stratum.design.df} and {usable_rows.sum()}."
+            f"features; this study has {stratum.design.df} and {varies.sum()}."
         )
-    controls = None if stratum.controls is None else stratum.controls[wanted][usable_rows]
-    return replace(stratum, rows=matrix[usable_rows], controls=controls)
+    usable = some.subset(varies)
+    return replace(usable, rows=usable.rows[0 : usable.rows.shape[0]])
 
 
 def spike(real: Stratum, kind: str, rng: np.random.Generator) -> Spiked:

@@ -78,7 +78,7 @@ class Size:
         vectors *= 1 + (self.coefficients - 1) / 4
         # Each thread holds a few blocks; a matrix wider than tall is also read in panels.
         blocks = 4 * threads * min(block_rows(self.samples), self.features) * self.samples
-        blocks += 3 * min(PANEL_CELLS, self.features * self.samples) * (side < self.samples)
+        blocks += 5 * min(PANEL_CELLS, self.features * self.samples) * (side < self.samples)
         cells = blocks + memory.grams * side**2
         return SNAKEMAKE_MB + memory.base_mb + int((vectors + 8 * cells) / MB)
 
