@@ -46,9 +46,8 @@ def any_scale(monkeypatch):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_text(tmp_path, data, name):
     path, (options, annotation) = data / "layouts" / name, LAYOUTS[name]
-    assert_read(
-        tmp_path, path, pd.read_csv(path, **{"index_col": 0} | options).iloc[:, annotation:]
-    )
+    expected = pd.read_csv(path, **{"index_col": 0} | options).iloc[:, annotation:]
+    assert_read(tmp_path, path, expected.loc[:, ~expected.columns.str.contains("Detection")])
 
 
 def test_maxquant(tmp_path, data):

@@ -32,7 +32,7 @@ class Raw:
 
         def write(span: slice, block: Array) -> None:
             block = transform(block)
-            block[self.untested[span] > 0] = 0
+            block[self.untested[span] > 0] *= 0  # gaps stay, so that `n` is right
             self.rows[span] = block
 
         list(sweep(self.rows, write))
