@@ -94,7 +94,6 @@ rule compare_method:
         mem_mb=plan.mem_mb("inference"),
         runtime=plan.runtime("inference"),
     params:
-        level=setting("fdr"),
         code=code("compare_method.py"),
     script:
         step("compare_method.py")

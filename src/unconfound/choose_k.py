@@ -30,7 +30,7 @@ def choose_k(
         return _cross_validate(Residuals.of(stratum, weights, "weighted"), spectrum, most, seed)
     if rule == "permutation":
         return _permute(Residuals.of(stratum, weights, "plain"), most, seed)
-    most = min(most, spectrum.features // 10)
+    most = most_by_auto(spectrum)
     return _count_leading(spectrum.values[:most] > noise_edge(spectrum)[:most])
 
 
@@ -44,6 +44,10 @@ def around(k: int, spectrum: Spectrum) -> list[int]:
 def most_factors(spectrum: Spectrum) -> int:
     """Half the components that have any variance, so that the rest can show the noise."""
     return min(len(spectrum.values), spectrum.features, spectrum.rank + 1) // 2
+
+
+def most_by_auto(spectrum: Spectrum) -> int:
+    return min(most_factors(spectrum), spectrum.features // 10)
 
 
 def check_feasible(study: Study, rule: str | int, needs_controls: bool) -> None:

@@ -69,7 +69,7 @@ def _write_cleaned(folder: str, study: Study, outcome: Outcome, ids: pl.Series) 
     stratum, scale = outcome.stratum, SCALES[study.values]
     hidden = outcome.adjustment.hidden(stratum.design)
     adjusted = stratum.design.adjusted(hidden)
-    hidden = hidden if stratum.units is None else hidden[stratum.units]
+    hidden = stratum.per_sample(hidden)
     pattern = (hidden - hidden.mean(axis=0)).T / np.sqrt(stratum.design.df)
     corner = _unused("feature", study.samples)
 

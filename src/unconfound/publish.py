@@ -1,33 +1,38 @@
 """Write a method's results to files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
 from unconfound.analysis import Outcome
 from unconfound.diagnostics.overview import overview
-from unconfound.results import factor_columns, term_results
+from unconfound.results import TermResult, factor_columns
 from unconfound.study import Study
 from unconfound.tables import association_rows, write_table
 
 MOST_PLOTTED = 6
 
 
-def write_associations(
-    path: str, study: Study, outcomes: list[Outcome], features: pl.LazyFrame, level: float
+def write_associations(path: str, results: Iterable[TermResult], features: pl.LazyFrame) -> None:
+    write_table(
+        path, (part for r in results for part in association_rows(features, r.name, r.columns))
+    )
+
+
+def write_and_describe(
+    path: str, results: Iterable[TermResult], features: pl.LazyFrame, level: float
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return each term's summary, and its overview for the report, taken while it is in memory."""
+    """Also return each term's summary and its overview, taken while it is in memory."""
     terms: dict[str, Any] = {}
     overviews: dict[str, Any] = {}
 
-    def rows() -> Iterator[pl.DataFrame]:
-        for result in term_results(study, outcomes):
-            terms[result.name] = result.summary(level)
-            overviews[result.name] = overview(result, features, level, len(terms) <= MOST_PLOTTED)
-            yield from association_rows(features, result.name, result.columns)
+    def describe(result: TermResult) -> TermResult:
+        terms[result.name] = result.summary(level)
+        overviews[result.name] = overview(result, features, level, len(terms) <= MOST_PLOTTED)
+        return result
 
-    write_table(path, rows())
+    write_associations(path, map(describe, results), features)
     return terms, overviews
 
 

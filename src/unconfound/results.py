@@ -93,19 +93,14 @@ def term_results(study: Study, outcomes: Iterable[Outcome]) -> Iterator[TermResu
             yield TermResult(outcome, tests, fdr, share, effect, p, study.values == "beta")
 
 
-def factor_names(outcome: Outcome, strata: int) -> list[str]:
-    prefix = f"{outcome.stratum.name}_" if strata > 1 else ""
-    return [f"{prefix}factor_{i + 1}" for i in range(outcome.adjustment.k)]
-
-
 def factor_columns(outcomes: list[Outcome]) -> dict[str, Array]:
-    """Ĉ, one value per sample. A subject's factors are repeated for each of its samples."""
+    """Ĉ, one value per sample."""
     columns: dict[str, Array] = {}
     for outcome in outcomes:
-        hidden = outcome.adjustment.hidden(outcome.stratum.design) * outcome.adjustment.signs()
-        if outcome.stratum.units is not None:
-            hidden = hidden[outcome.stratum.units]
-        columns |= dict(zip(factor_names(outcome, len(outcomes)), hidden.T))
+        stratum, adjustment = outcome.stratum, outcome.adjustment
+        prefix = f"{stratum.name}_" if len(outcomes) > 1 else ""
+        hidden = stratum.per_sample(adjustment.hidden(stratum.design) * adjustment.signs())
+        columns |= {f"{prefix}factor_{i}": column for i, column in enumerate(hidden.T, 1)}
     return columns
 
 

@@ -31,6 +31,10 @@ class Stratum:
     trend: bool = False  # whether the variance prior follows a feature's mean
     controls: Array | None = None  # which features are negative controls
 
+    def per_sample(self, values: Array) -> Array:
+        """One row for each sample: a subject's values are repeated for each of its samples."""
+        return values if self.units is None else values[self.units]
+
     def with_controls(self, rows: Array) -> Array:
         """A mask of these features and the controls."""
         marked = np.zeros(self.rows.shape[0], dtype=bool)

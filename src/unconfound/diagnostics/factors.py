@@ -8,14 +8,13 @@ import scipy
 
 from unconfound.analysis import Outcome
 from unconfound.blocks import Array, sweep
-from unconfound.choose_k import most_factors, noise_edge
+from unconfound.choose_k import most_by_auto, noise_edge
 from unconfound.confounding import Adjustment, confounding_by_factor, confounding_test
 from unconfound.decomposition import Spectrum
 from unconfound.design import Design, Hypothesis
 from unconfound.diagnostics import compact
 from unconfound.diagnostics.identity import against_sheet, samples_on_factors
 from unconfound.diagnostics.overview import labels
-from unconfound.results import factor_columns
 from unconfound.study import Study
 from unconfound.tables import pick
 
@@ -30,9 +29,7 @@ def describe_factors(
     adjustment, stratum, k = outcome.adjustment, outcome.stratum, outcome.adjustment.k
     design, signs = stratum.design, adjustment.signs()
     shown = min(max(2 * k, k + 20), design.df - 1, spectrum.features)
-    hidden = np.column_stack(
-        [np.empty((len(study.samples), 0)), *factor_columns([outcome]).values()]
-    )
+    hidden = stratum.per_sample(adjustment.hidden(design) * signs)
     terms = {
         h.name: _confounding(adjustment, design, h, signs) for h in design.hypotheses if not h.joint
     }
@@ -42,16 +39,14 @@ def describe_factors(
         "name": stratum.name,
         "k": k,
         "units": len(design.matrix),
-        "most_by_rule": min(most_factors(spectrum), spectrum.features // 10),
+        "most_by_rule": most_by_auto(spectrum),
         "spectrum": compact(spectrum.values[:shown]),
         "edge": compact(noise_edge(spectrum)[:shown]),
         "strength": compact(adjustment.moments.strength),
         "terms": terms,
         "top_loadings": _top_loadings(adjustment, confounded, signs, features),
         "sheet": against_sheet(hidden, study.sheet, np.column_stack([*study.covariates.values()])),
-        "samples": samples_on_factors(
-            hidden, study.samples, tested if stratum.units is None else tested[stratum.units]
-        ),
+        "samples": samples_on_factors(hidden, study.samples, stratum.per_sample(tested)),
     }
 
 
