@@ -23,7 +23,7 @@ from measure import (
 from xopen import xopen
 
 import unconfound
-from unconfound.methods import METHODS
+from unconfound.stats.methods import METHODS
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from unconfound import InputError
-from unconfound.methods import METHODS
+from unconfound.stats.methods import METHODS
 from unconfound.report.captions import CAPTIONS
-from unconfound.settings import Config, validate
-from unconfound.workflow.code import fingerprint, undated
-from unconfound.workflow.plan import Plan
-from unconfound.workflow.sizing import simulation_mem_mb, simulation_minutes
-from unconfound.workflow.terminal import closing_lines
+from unconfound.config.settings import Config, validate
+from unconfound.jobs.code import fingerprint, undated
+from unconfound.jobs.plan import Plan
+from unconfound.jobs.sizing import simulation_mem_mb, simulation_minutes
+from unconfound.jobs.terminal import closing_lines
 
 try:
     settings = validate(Config, config, "config")

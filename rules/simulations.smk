@@ -63,29 +63,29 @@ rule summarise_simulations:
         step("summarise_simulations.py")
 
 
-rule calibrate:
+rule spike:
     """Spike known effects into a study's matrix, under one kind of confounding."""
     input:
         **ingested(),
     output:
         intermediate(f"{WORK}/calibration.{{kind}}.json"),
     log:
-        result(f"{LOGS}/calibrate.{{kind}}.log"),
+        result(f"{LOGS}/spike.{{kind}}.log"),
     group:
         plan.group
     conda:
         "../envs/unconfound.yaml"
     threads: plan.threads
     resources:
-        mem_mb=plan.mem_mb("calibrate"),
-        runtime=plan.runtime("calibrate", passes=500),
+        mem_mb=plan.mem_mb("spike"),
+        runtime=plan.runtime("spike", passes=500),
     params:
         settings=settings.calibration.model_dump(),
         methods=setting("methods"),
         rule=setting("factors"),
-        code=code("calibrate.py"),
+        code=code("spike.py"),
     script:
-        step("calibrate.py")
+        step("spike.py")
 
 
 rule summarise_calibration:

@@ -1,5 +1,5 @@
-from unconfound.choose_k import check_feasible, choose_k
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.choose_k import check_feasible, choose_k
 
 with running(snakemake) as job:
     check_feasible(job.study, job.params.rule, job.params.needs_controls)

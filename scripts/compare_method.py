@@ -1,8 +1,8 @@
-from unconfound.publish import write_associations
-from unconfound.results import term_results
-from unconfound.tables import read_features
-from unconfound.workflow.job import running
-from unconfound.workflow.outcomes import load_outcomes
+from unconfound.jobs.job import running
+from unconfound.jobs.outcomes import load_outcomes
+from unconfound.results.associations import write_associations
+from unconfound.results.summary import term_results
+from unconfound.results.tsv import read_features
 
 with running(snakemake) as job:
     outcomes, features = load_outcomes(job, job.wildcards.method), read_features(job.input.features)

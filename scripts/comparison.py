@@ -1,9 +1,9 @@
 import polars as pl
 
-from unconfound.comparison import compare
-from unconfound.tables import write_table
-from unconfound.workflow.job import running
-from unconfound.workflow.outcomes import load_outcomes
+from unconfound.jobs.job import running
+from unconfound.jobs.outcomes import load_outcomes
+from unconfound.results.comparison import compare
+from unconfound.results.tsv import write_table
 
 with running(snakemake) as job:
     outcomes = (load_outcomes(job, method) for method in job.params.methods)

@@ -1,8 +1,8 @@
-from unconfound.confounding import Evidence, confounding_test
-from unconfound.factors import Factors
-from unconfound.methods import estimate_confounding
-from unconfound.projection import Regression
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.confounding import Evidence, confounding_test
+from unconfound.stats.factors import Factors
+from unconfound.stats.methods import estimate_confounding
+from unconfound.stats.projection import Regression
 
 with running(snakemake) as job:
     projections, factors = (

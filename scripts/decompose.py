@@ -1,6 +1,6 @@
-from unconfound.blocks import total
-from unconfound.decomposition import Residuals, decompose
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.matrix.blocks import total
+from unconfound.stats.decomposition import Residuals, decompose
 
 with running(snakemake) as job:
     found = [

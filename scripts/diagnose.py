@@ -1,10 +1,10 @@
-from unconfound.diagnostics.factors import describe_factors
-from unconfound.diagnostics.sensitivity import sensitivity
-from unconfound.factors import Factors
 from unconfound.files import read_json, write_json
-from unconfound.tables import read_features
-from unconfound.workflow.job import running
-from unconfound.workflow.outcomes import load_outcomes
+from unconfound.jobs.job import running
+from unconfound.jobs.outcomes import load_outcomes
+from unconfound.results.diagnostics.factors import describe_factors
+from unconfound.results.diagnostics.sensitivity import sensitivity
+from unconfound.results.tsv import read_features
+from unconfound.stats.factors import Factors
 
 with running(snakemake) as job:
     top = {name: term["rows"] for name, term in read_json(job.input.overview).items()}

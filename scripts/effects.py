@@ -1,5 +1,5 @@
-from unconfound.effects import estimate_effects
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.effects import estimate_effects
 
 with running(snakemake) as job:
     given = zip(job.strata, job.load("adjustment"), job.load("projections"), job.load("factors"))

@@ -1,7 +1,7 @@
-from unconfound.exports import export
-from unconfound.tables import read_features
-from unconfound.workflow.job import running
-from unconfound.workflow.outcomes import load_outcomes
+from unconfound.jobs.job import running
+from unconfound.jobs.outcomes import load_outcomes
+from unconfound.results.exports import export
+from unconfound.results.tsv import read_features
 
 with running(snakemake) as job:
     outcomes, features = load_outcomes(job, job.params.method), read_features(job.input.features)

@@ -1,6 +1,6 @@
-from unconfound.choose_k import around
-from unconfound.factors import factor_analysis
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.choose_k import around
+from unconfound.stats.factors import factor_analysis
 
 with running(snakemake) as job:
     found, ks = [], job.load("k")

@@ -1,5 +1,5 @@
-from unconfound.decomposition import Residuals, gram
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.decomposition import Residuals, gram
 
 with running(snakemake) as job:
     found = [

@@ -1,9 +1,9 @@
 from unconfound.files import read_json, write_json
-from unconfound.publish import write_and_describe, write_factors
-from unconfound.results import summarise, term_results
-from unconfound.tables import read_features
-from unconfound.workflow.job import running
-from unconfound.workflow.outcomes import load_outcomes
+from unconfound.jobs.job import running
+from unconfound.jobs.outcomes import load_outcomes
+from unconfound.results.associations import write_and_describe, write_factors
+from unconfound.results.summary import summarise, term_results
+from unconfound.results.tsv import read_features
 
 with running(snakemake) as job:
     study, settings, features = job.study, job.params.settings, read_features(job.input.features)

@@ -1,10 +1,10 @@
+from unconfound.config.settings import StudySettings
 from unconfound.files import write_json
-from unconfound.ingest import ingest_files
-from unconfound.provenance import checksums, shape
-from unconfound.reading import describe_reading
-from unconfound.settings import StudySettings
-from unconfound.tables import write_features
-from unconfound.workflow.job import running
+from unconfound.ingest.account import describe_reading
+from unconfound.ingest.assemble import ingest_files
+from unconfound.jobs.job import running
+from unconfound.jobs.provenance import checksums, shape
+from unconfound.results.tsv import write_features
 
 with running(snakemake) as job:
     settings = StudySettings(**job.params.settings)

@@ -1,5 +1,5 @@
-from unconfound.projection import project
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.projection import project
 
 with running(snakemake) as job:
     found = [project(stratum, job.shard) for stratum in job.strata]

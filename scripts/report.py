@@ -1,6 +1,6 @@
+from unconfound.jobs.job import running
 from unconfound.report.findings import Findings
 from unconfound.report.page import write_report
-from unconfound.workflow.job import running
 
 with running(snakemake) as job:
     files = job.input.summary, job.input.overview, job.input.factors, *job.input.compared[:1]

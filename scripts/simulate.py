@@ -1,7 +1,7 @@
+from unconfound.config.settings import Simulations
 from unconfound.files import write_json
-from unconfound.settings import Simulations
+from unconfound.jobs.job import running
 from unconfound.simulation.paper import run_batch
-from unconfound.workflow.job import running
 
 with running(snakemake) as job:
     records = list(run_batch(Simulations(**job.params.settings), int(job.wildcards.batch)))

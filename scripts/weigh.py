@@ -1,6 +1,6 @@
-from unconfound.projection import Regression
-from unconfound.weights import weigh
-from unconfound.workflow.job import running
+from unconfound.jobs.job import running
+from unconfound.stats.projection import Regression
+from unconfound.stats.weights import weigh
 
 with running(snakemake) as job:
     found = list(map(weigh, job.strata, job.gather("projections", Regression.join)))

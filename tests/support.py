@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 import yaml
 
-from unconfound import blocks, fit
-from unconfound.ingest import ingest_files
-from unconfound.settings import StudySettings
+from unconfound import fit
+from unconfound.config.settings import StudySettings
+from unconfound.ingest.assemble import ingest_files
+from unconfound.matrix import blocks
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -8,13 +8,13 @@ import polars as pl
 import pytest
 from support import fit_toy, toy
 
-from unconfound import blocks
-from unconfound.design import Design
-from unconfound.settings import Calibration, Simulations
+from unconfound.config.settings import Calibration, Simulations
+from unconfound.matrix import blocks
 from unconfound.simulation.paper import run_batch
-from unconfound.simulation.spike import calibrate
+from unconfound.simulation.spike import score_methods
 from unconfound.simulation.summary import paper_tables
 from unconfound.study import Stratum
+from unconfound.study.design import Design
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_the_default_holds_on_a_real_matrix(leukemia, gaps):
     values = np.where(np.random.default_rng(0).random(values.shape) < gaps, np.nan, values)
     stratum = Stratum(values, Design.testing(np.ones((values.shape[1], 1)), 0))
     runs = pl.DataFrame(
-        calibrate(stratum, Calibration(runs=5), ["calibrated", "none"], "auto", "weak")
+        score_methods(stratum, Calibration(runs=5), ["calibrated", "none"], "auto", "weak")
     )
     assert runs.filter(method="calibrated")["fdp"].mean() < 0.13
     assert runs.filter(method="calibrated")["power"].mean() > 0.25

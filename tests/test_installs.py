@@ -54,7 +54,7 @@ def test_a_wheel_runs_and_only_new_code_reruns(tmp_path, source):
 
     assert after_changing("report/templates/style.css") == {"report", "index", "all"}
     assert after_changing("simulation/paper.py") == set()
-    for name in "held_out.py", "readers/text.py", "snakemake/scripts/gram.py":
+    for name in "stats/held_out.py", "ingest/readers/text.py", "snakemake/scripts/gram.py":
         assert {"gram", "inference", "report"} <= after_changing(name)
 
 

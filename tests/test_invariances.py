@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from scipy import stats
 from support import assert_same, fit_toy, toy
 
-from unconfound import blocks
-from unconfound.analysis import Analysis
-from unconfound.design import Design
-from unconfound.diagnostics import sensitivity
-from unconfound.distributions import TTail
-from unconfound.factors import factor_analysis
-from unconfound.held_out import held_out
-from unconfound.methods import METHODS
+from unconfound.matrix import blocks
+from unconfound.results.diagnostics import sensitivity
+from unconfound.stats.analysis import Analysis
+from unconfound.stats.distributions import TTail
+from unconfound.stats.factors import factor_analysis
+from unconfound.stats.held_out import held_out
+from unconfound.stats.methods import METHODS
 from unconfound.study import Stratum
+from unconfound.study.design import Design
 
 CONTROLS = [f"g{i}" for i in range(10, 40)]
 seeds = st.integers(0, 10**6)

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import load, toy
 
-from unconfound import InputError, limits
-from unconfound.readers import text
+from unconfound import InputError
+from unconfound.ingest import limits
+from unconfound.ingest.readers import text
 
 matrix, samples = toy(p=40, n=12, gaps=0.1)
 TSV = matrix.to_csv(sep="\t")

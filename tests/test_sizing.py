@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 from support import write_toy
 
+from unconfound.config.settings import Config
 from unconfound.files import write_json
-from unconfound.settings import Config
-from unconfound.workflow.plan import Plan
+from unconfound.jobs.plan import Plan
 
 WILDCARDS = SimpleNamespace(study="toy")
 

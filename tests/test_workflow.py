@@ -24,7 +24,7 @@ from support import (
 )
 
 from unconfound import fit
-from unconfound.config_file import reference, schema
+from unconfound.config.yaml_file import reference, schema
 
 EXPORTS = ["covariates", "tensorqtl", "metal", "cleaned"]
 

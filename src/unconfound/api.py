@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from unconfound import blocks
-from unconfound.analysis import Analysis, Outcome
-from unconfound.choose_k import check_feasible
-from unconfound.comparison import compare
+from unconfound.config.settings import Options, validate
 from unconfound.errors import InputError
-from unconfound.ingest import ingest
-from unconfound.readers.annotation import annotate, read_annotation
-from unconfound.readers.binary import from_pandas
-from unconfound.readers.matrix import InMemory
-from unconfound.readers.sheet import sheet_from_frame
-from unconfound.results import factor_columns, summarise, term_results
-from unconfound.settings import Options, validate
+from unconfound.ingest.assemble import ingest
+from unconfound.ingest.readers.annotation import annotate, read_annotation
+from unconfound.ingest.readers.binary import from_pandas
+from unconfound.ingest.readers.matrix import InMemory
+from unconfound.ingest.readers.sheet import sheet_from_frame
+from unconfound.matrix import blocks
+from unconfound.results.comparison import compare
+from unconfound.results.summary import factor_columns, summarise, term_results
+from unconfound.results.tsv import annotation_columns
+from unconfound.stats.analysis import Analysis, Outcome
+from unconfound.stats.choose_k import check_feasible
 from unconfound.study import Study
-from unconfound.tables import annotation_columns
 
 
 @dataclass(frozen=True)

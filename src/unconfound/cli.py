@@ -43,16 +43,16 @@ def main() -> None:
 
 
 def init(config: str) -> None:
-    from unconfound.config_file import write_starter
+    from unconfound.config.yaml_file import write_starter
 
     write_starter(config)
     print(f"Wrote {config}. Edit it, and then run: unconfound check {config}")
 
 
 def check(config: str) -> None:
-    from unconfound.check import check_study
-    from unconfound.config_file import read_config
-    from unconfound.settings import Config, validate
+    from unconfound.config.settings import Config, validate
+    from unconfound.config.yaml_file import read_config
+    from unconfound.jobs.check import check_study
 
     studies, failures = validate(Config, read_config(config), config).studies, 0
     for name, settings in studies.items():
@@ -66,10 +66,10 @@ def check(config: str) -> None:
 
 
 def run(config: str, options: list[str]) -> None:
-    from unconfound.config_file import read_config
+    from unconfound.config.yaml_file import read_config
 
     read_config(config)
-    from unconfound.workflow.launch import launch
+    from unconfound.jobs.launch import launch
 
     launch(config, options)
 

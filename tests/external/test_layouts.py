@@ -6,7 +6,7 @@ import pytest
 from support import load
 
 from unconfound import InputError
-from unconfound.readers.sheet import read_sheet
+from unconfound.ingest.readers.sheet import read_sheet
 
 TAB = {"sep": "\t"}
 # How pandas reads the file, and how many columns stand between its ids and its samples.
@@ -40,7 +40,7 @@ def assert_read(folder, path, expected):
 
 @pytest.fixture(autouse=True)
 def any_scale(monkeypatch):
-    monkeypatch.setattr("unconfound.ingest.check_scale", lambda raw, values: None)
+    monkeypatch.setattr("unconfound.ingest.assemble.check_scale", lambda raw, values: None)
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from unconfound.analysis import Analysis
-from unconfound.blocks import Array
-from unconfound.confounding import confounding_test
-from unconfound.design import Design, remove
-from unconfound.inference import unadjusted_tests
-from unconfound.projection import project
-from unconfound.settings import Simulations
+from unconfound.config.settings import Simulations
+from unconfound.matrix.blocks import Array
 from unconfound.simulation.scoring import score
+from unconfound.stats.analysis import Analysis
+from unconfound.stats.confounding import confounding_test
+from unconfound.stats.inference import unadjusted_tests
+from unconfound.stats.projection import project
 from unconfound.study import Stratum
+from unconfound.study.design import Design, remove
 
 LOADING_SD = 0.5
 CONTROLS = 600

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from unconfound.blocks import Array
-from unconfound.distributions import benjamini_hochberg, null_share
+from unconfound.matrix.blocks import Array
+from unconfound.stats.distributions import benjamini_hochberg, null_share
 
 FAR_TAIL = 1e-4
 

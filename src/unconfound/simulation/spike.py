@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from unconfound.analysis import Analysis
-from unconfound.blocks import Array
-from unconfound.choose_k import most_factors
-from unconfound.decomposition import Residuals, principal_vectors
-from unconfound.design import Design, remove
+from unconfound.config.settings import Calibration
 from unconfound.errors import InputError
-from unconfound.gaps import fill
-from unconfound.projection import project
-from unconfound.settings import Calibration
+from unconfound.matrix.blocks import Array
 from unconfound.simulation.scoring import score
+from unconfound.stats.analysis import Analysis
+from unconfound.stats.choose_k import most_factors
+from unconfound.stats.decomposition import Residuals, principal_vectors
+from unconfound.stats.gaps import fill
+from unconfound.stats.projection import project
 from unconfound.study import Stratum
+from unconfound.study.design import Design, remove
 
 KINDS = {"random": slice(0, 0), "strong": slice(0, 3), "weak": slice(4, 12)}  # of the components
 COMPONENTS = 12
@@ -35,7 +35,7 @@ class Spiked:
     affected: Array
 
 
-def calibrate(
+def score_methods(
     stratum: Stratum, settings: Calibration, methods: list[str], rule: str | int, kind: str
 ) -> Iterator[dict[str, Any]]:
     """Score each method on each run of one kind of confounding."""

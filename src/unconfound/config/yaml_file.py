@@ -1,0 +1,136 @@
+"""The configuration as a file: reading one, and writing the starter, schema and reference."""
+
+import json
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import yaml
+from pydantic.fields import FieldInfo
+
+from unconfound.config.settings import Calibration, Config, Section, Simulations, StudySettings
+from unconfound.errors import InputError
+
+EXAMPLES = {
+    "matrix": "matrix.tsv",
+    "samples": "samples.tsv",
+    "values": "continuous",
+    "design": "sex + age + group",
+    "test": "group",
+    "levels": "{group: [control, case]}",
+    "contrasts": "{high_vs_low: [dose, high, low]}",
+    "filter": "{tissue: [blood], age: {min: 18}}",
+    "subject": "donor",
+    "compare": "[sva, cate]",
+    "controls": "controls.txt",
+    "sample_id": "Sample_Name",
+    "columns": "'iBAQ {sample}'",
+    "feature_id": "gene_id",
+    "decimal": "','",
+    "features": "features.tsv",
+    "exports": "[covariates]",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML lets a repeated key replace the first, which would drop a study without a word."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        for key, count in Counter(str(key.value) for key, _ in node.value).items():
+            if count > 1:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key!r} is given twice", problem_mark=node.start_mark
+                )
+        return node
+
+
+def read_config(path: str) -> dict[str, Any]:
+    try:
+        with open(path, "rb") as file:
+            content = yaml.load(file, _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. `unconfound init` writes a config.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: this is not valid YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected keys such as `studies:`. See `unconfound init`.")
+    return content
+
+
+def write_starter(path: str) -> None:
+    lines = [
+        "# Paths start at the working directory. Remove a # to use an optional setting.",
+        "output: results",
+        "studies:",
+        "  my_study:",
+    ]
+    for name, field in _study_fields():
+        lines += textwrap.wrap(
+            _describe(field), 100, initial_indent="    # ", subsequent_indent="    # "
+        )
+        lines += [
+            f"    {'' if field.is_required() else '# '}{name}: {EXAMPLES.get(name, field.default)}",
+            "",
+        ]
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "x", encoding="utf-8") as file:
+            file.write("\n".join(lines))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give another path.") from None
+
+
+def schema() -> str:
+    """The JSON schema, for editors. Any key of a study may come from `defaults` instead."""
+    found = Config.model_json_schema()
+    del found["$defs"]["StudySettings"]["required"]
+    return json.dumps(found, indent=2, ensure_ascii=False) + "\n"
+
+
+def reference() -> str:
+    """Every setting, as Markdown tables."""
+    lines = []
+    sections: dict[str, type[Section]] = {
+        "The top level": Config,
+        "A study": StudySettings,
+        "`simulations`": Simulations,
+        "`calibration`": Calibration,
+    }
+    for title, model in sections.items():
+        lines += [f"## {title}", "", "| key | default | meaning |", "| --- | --- | --- |"]
+        for name, field in (
+            _study_fields() if model is StudySettings else model.model_fields.items()
+        ):
+            unset = field.default_factory or field.default in (None, [], {})
+            default = (
+                "required"
+                if field.is_required()
+                else ""
+                if unset
+                else f"`{json.dumps(field.default)}`"
+            )
+            lines.append(f"| `{name}` | {default.replace(chr(34), '')} | {_describe(field)} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _study_fields() -> list[tuple[str, FieldInfo]]:
+    fields = StudySettings.model_fields
+    order = dict.fromkeys(["matrix", "samples", *fields])
+    return [(name, fields[name]) for name in order]
+
+
+def _describe(field: FieldInfo) -> str:
+    choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+    return f"{field.description} Choices: {choices}." if choices else str(field.description)
+
+
+def _choices(annotation: Any) -> Iterator[str]:
+    if get_origin(annotation) is Literal:
+        yield from get_args(annotation)
+    else:
+        for argument in get_args(annotation):
+            yield from _choices(argument)

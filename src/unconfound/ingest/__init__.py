@@ -1,0 +1,1 @@
+"""From files or frames to a validated study. It knows no statistics."""

@@ -1,0 +1,140 @@
+"""Join a matrix to its sample sheet, build the design, and validate both."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from unconfound.config.settings import Options, StudySettings
+from unconfound.errors import InputError, listing
+from unconfound.ingest.conventions import SUMMARY_ROW
+from unconfound.ingest.formula.covariates import Covariates, describe
+from unconfound.ingest.formula.selection import select
+from unconfound.ingest.formula.strata import build_terms, plan_strata
+from unconfound.ingest.formula.terms import Formula, Term
+from unconfound.ingest.readers.annotation import annotate, find_controls, read_annotation
+from unconfound.ingest.readers.formats import open_table
+from unconfound.ingest.readers.matching import PLAIN
+from unconfound.ingest.readers.matrix import FLAGGED, Matrix, join_table
+from unconfound.ingest.readers.sheet import Sheet, read_sheet
+from unconfound.ingest.scales import beta, counts, intensity
+from unconfound.ingest.scales.raw import Raw, check_distinct, check_scale
+from unconfound.matrix.blocks import Array, Rows
+from unconfound.matrix.stores import GroupMeans, Selected
+from unconfound.study import Stratum, Study, Untested
+
+
+@dataclass(frozen=True)
+class Ingested:
+    study: Study
+    features: pl.DataFrame  # `feature`, then any annotation
+    rows: Array | slice  # the matrix's rows that are features
+
+
+def ingest_files(settings: StudySettings, path: str, most_cells: float = np.inf) -> Ingested:
+    """Read a study's files. The matrix is streamed into a binary file at `path`."""
+    sheet, table = read_sheet(settings.samples), open_table(settings.matrix, settings.decimal)
+    found = ingest(join_table(table, sheet, settings, path, most_cells), sheet, settings)
+    if settings.features is None:
+        return found
+    features = annotate(found.features, read_annotation(settings.features), settings.features)
+    return Ingested(found.study, features, found.rows)
+
+
+def ingest(matrix: Matrix, sheet: Sheet, options: Options) -> Ingested:
+    # The sheet and the design come first: their faults show before a large matrix is read.
+    matrix.verify(sheet)
+    match, formula = matrix.match, Formula(options.design, sheet.columns)
+    needed = list(formula.sources)
+    if options.subject is not None:
+        sheet.column(options.subject, "subject")
+        needed.append(options.subject)
+    ids = sheet.columns[match.id_column]
+    reader = Covariates(
+        sheet, options, match.id_column, [*match.rows.values()], formula.categorical
+    )
+    reasons = select(reader, needed)
+    kept = {place: row for place, row in match.rows.items() if row not in reasons}
+    rows, samples = list(kept.values()), [ids[row] for row in kept.values()]
+    if not rows:
+        raise InputError(f"{sheet.name}: no sample is left: {listing(set(reasons.values()))}.")
+    covariates = pd.DataFrame({name: reader.typed(name, rows) for name in needed}, index=samples)
+    terms = build_terms(sheet.name, formula, covariates)
+    plans = plan_strata(sheet.name, terms, covariates, options, list(sheet.columns))
+
+    values, features, feature_rows, raw = _load(matrix, list(kept), samples, terms, options)
+    controls = find_controls(options.controls, features["feature"]) if options.controls else None
+    strata = []
+    for plan in plans:
+        view = values if plan.units is None else GroupMeans(values, plan.units)
+        trend = options.values == "counts"
+        strata.append(Stratum(view, plan.design, plan.name, plan.units, trend, controls))
+
+    unmatched = [match.candidates[place] for place in matrix.samples if place not in match.rows]
+    left_out = dict.fromkeys(unmatched, "not in the sample sheet")
+    account: dict[str, Any] = {
+        "samples": left_out | {ids[row]: reason for row, reason in reasons.items()},
+        "covariates": {name: describe(column) for name, column in covariates.items()},
+        "notes": [*matrix.notes, *_join_notes(matrix, sheet), *raw.notes],
+    }
+    if controls is not None:
+        account["notes"].append(f"{controls.sum():,} features are negative controls.")
+    untested = raw.untested[feature_rows]
+    known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
+    everything = reader.for_report(rows)
+    study = Study(samples, values, strata, options.values, untested, known, everything, account)
+    return Ingested(study, features, feature_rows)
+
+
+def _load(
+    matrix: Matrix, places: list[int], samples: list[str], terms: list[Term], options: Options
+) -> tuple[Rows, pl.DataFrame, Array | slice, Raw]:
+    """Read the values, and put them on the scale of the analysis."""
+    store, features = matrix.load(places, writable=options.values != "continuous")
+    if features.is_empty():
+        raise InputError(f"{matrix.name}: the matrix has no features.")
+    raw = Raw(matrix.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
+    if FLAGGED in features.columns:
+        raw.untested[features[FLAGGED].to_numpy()] = Untested.contaminant_or_decoy
+        features = features.drop(FLAGGED)
+    summary = features["feature"].str.contains(SUMMARY_ROW).to_numpy()
+    raw.untested[summary] = Untested.contaminant_or_decoy
+    check_scale(raw, options.values)
+    if options.subject is None:
+        check_distinct(raw)
+    if options.values == "beta":
+        beta.to_m_values(raw)
+    elif options.values == "intensity":
+        intensity.to_log(raw)
+    elif options.values == "counts":
+        counts.to_log_cpm(raw, _smallest_group(terms))
+    elif raw.untested[~summary].any():
+        raw.rewrite(lambda block: block)
+    if not summary.any():
+        return store, features, slice(None), raw
+    raw.notes.append(f"Summary rows were dropped: {listing(features['feature'].filter(summary))}.")
+    rows = np.flatnonzero(~summary)
+    return Selected(store, rows), features[rows], rows, raw
+
+
+def _smallest_group(terms: list[Term]) -> float:
+    """One over the highest leverage: for a design of groups, the size of the smallest."""
+    design = np.column_stack([np.ones(len(terms[0].values)), *(term.values for term in terms)])
+    basis, singular, _ = np.linalg.svd(design / np.linalg.norm(design, axis=0), full_matrices=False)
+    return float(1 / np.square(basis[:, singular > 1e-10]).sum(axis=1).max())
+
+
+def _join_notes(matrix: Matrix, sheet: Sheet) -> list[str]:
+    match = matrix.match
+    notes = [f"Samples were joined by the sheet's column {match.id_column!r}."]
+    if match.template != PLAIN:
+        notes.append(f"Values were taken from the columns {match.template!r}.")
+    if loose := len(match.rows) - match.exact:
+        notes.append(
+            f"{loose} sample ids matched once paths, punctuation or leading zeros were set aside."
+        )
+    if spare := len(sheet) - len(match.rows):
+        notes.append(f"{spare} rows of the sheet have no sample in the matrix.")
+    return notes

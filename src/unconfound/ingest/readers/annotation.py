@@ -1,0 +1,53 @@
+"""What is known about the features: an annotation table, and negative controls."""
+
+import polars as pl
+
+from unconfound.errors import InputError, listing
+from unconfound.ingest.readers.formats import open_table, suffix_of
+from unconfound.ingest.readers.sheet import distinct
+from unconfound.ingest.readers.text import open_text
+from unconfound.matrix.blocks import Array
+
+
+def read_annotation(path: str) -> pl.DataFrame:
+    table = open_table(path)
+    columns = zip(distinct(table.header), table.header, table.read_text(range(len(table.header))))
+    return pl.DataFrame(
+        {name: cells for name, given, cells in columns if given or (cells != "").any()}
+    )
+
+
+def annotate(features: pl.DataFrame, annotation: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Join by the column that holds the most feature ids. An id's first row counts."""
+    ids = features["feature"]
+    glimpse = ids.gather_every(len(ids) // 10_000 + 1)
+    overlap = {c.name: glimpse.is_in(c.cast(pl.String).implode()).sum() for c in annotation}
+    key = max(overlap, key=overlap.__getitem__)
+    if not overlap[key]:
+        raise InputError(
+            f"{name}: no column holds the matrix's feature ids, such as {listing(ids[:3])}. Its "
+            f"first column has {listing(annotation[:3, 0])}. Use the same ids in both."
+        )
+    rest = [
+        column for column in annotation.columns if column and column not in (key, *features.columns)
+    ]
+    known = annotation.select(
+        pl.col(key).cast(pl.String).alias("feature"), *(annotation[c] for c in rest)
+    )
+    known = known.unique("feature", keep="first")
+    return features.join(known, on="feature", how="left", maintain_order="left")
+
+
+def find_controls(controls: list[str] | str, ids: pl.Series) -> Array:
+    """Mark the features that `controls` lists, in place or in a file."""
+    if isinstance(controls, str):
+        suffix_of(controls)
+        with open_text(controls) as file:
+            controls = [line.strip().strip('"') for line in file if line.strip()]
+    marked = ids.is_in(controls).to_numpy()
+    if not marked.any():
+        raise InputError(
+            f"controls: none of {listing(controls)} is among the matrix's features, such as "
+            f"{listing(ids[:3])}. Use the same ids in both."
+        )
+    return marked

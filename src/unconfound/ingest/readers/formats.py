@@ -1,0 +1,39 @@
+"""Which reader a file gets."""
+
+from pathlib import Path
+
+from unconfound.errors import InputError
+from unconfound.ingest.readers import binary
+from unconfound.ingest.readers.table import Table
+from unconfound.ingest.readers.text import TextTable
+
+EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
+READERS = {
+    **dict.fromkeys(EXCEL, binary.excel_table),
+    ".parquet": binary.parquet_table,
+    ".pq": binary.parquet_table,
+    ".h5ad": binary.anndata_table,
+    ".rds": binary.rds_table,
+}
+UNSUPPORTED = {
+    ".idat": "Raw arrays are not read. Export beta values, for example with minfi's getBeta().",
+    ".cel": "Raw arrays are not read. Export normalised values, for example with rma().",
+    ".rdata": "An R workspace is not read. Save the matrix alone with saveRDS().",
+    ".rda": "An R workspace is not read. Save the matrix alone with saveRDS().",
+    ".gctx": "GCTX is not read. Export it as GCT.",
+}
+
+
+def suffix_of(path: str) -> str:
+    """The ending of a file that exists and can be read."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: there is no such file. Paths start at the working directory.")
+    suffix = Path(path).suffix.lower()
+    if suffix in UNSUPPORTED:
+        raise InputError(f"{path}: {UNSUPPORTED[suffix]}")
+    return suffix
+
+
+def open_table(path: str, decimal: str | None = None) -> Table:
+    reader = READERS.get(suffix_of(path))
+    return reader(path) if reader else TextTable(path, decimal)

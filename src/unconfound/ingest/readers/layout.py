@@ -1,0 +1,81 @@
+"""Tell a table's columns apart: feature ids, annotation, flags, and samples."""
+
+import re
+from dataclasses import dataclass
+
+from unconfound.errors import InputError, suggestion
+from unconfound.ingest.conventions import CHROMOSOME, COORDINATE, FEATURE_ID, any_of
+from unconfound.ingest.readers.cells import is_numeric
+from unconfound.ingest.readers.matching import FEWEST, PLAIN, Match
+from unconfound.ingest.readers.table import Table
+
+ROW_NUMBER = any_of(r"|unnamed: \d+|x|index")
+DETECTION = re.compile(r"detection|p[._ -]?val", re.IGNORECASE)
+SIGNAL = re.compile(r"unmethylated|signal[._ ]?a$", re.IGNORECASE)
+FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")  # MaxQuant
+
+
+@dataclass(frozen=True)
+class Layout:
+    feature_id: int | None
+    annotation: list[int]
+    flags: list[int]
+    samples: list[int]  # matched or not
+    detection: list[int]
+
+
+def text_columns(table: Table, places: list[int]) -> list[int]:
+    return [i for i in places if not is_numeric(row[i] for row in table.head[:40])]
+
+
+def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
+    header = table.header
+    if len(match.rows) < FEWEST and any(SIGNAL.search(name) for name in header):
+        raise InputError(
+            f"{table.name}: this table holds raw methylated and unmethylated signals. Export "
+            "normalised beta values, for example with minfi's getBeta(), or M / (M + U + 100)."
+        )
+    others = [i for i in range(len(header)) if i not in match.rows]
+    first = min(match.rows, default=len(header))
+    text = set(text_columns(table, others))
+    leading = [i for i in others if i < first]
+    id_ = _feature_id(table, leading, sorted(text), feature_id)
+
+    named = text | {i for i in others if COORDINATE.fullmatch(header[i])}
+    if match.template == PLAIN:
+        # Numbers are annotation only if text follows them. Otherwise they are a sample.
+        last = max((i for i in leading if i in named or i == id_), default=-1)
+        annotation = [i for i in others if i <= last or i in named]
+    else:
+        annotation = [i for i in leading if i in text]
+    flags = [i for i in others if header[i] in FLAGS]
+    detection = [i for i in others if DETECTION.search(header[i])]
+    taken = {id_, *annotation, *flags, *detection}
+    return Layout(
+        id_,
+        [i for i in annotation if i != id_ and not ROW_NUMBER.fullmatch(header[i])],
+        flags,
+        [i for i in match.candidates if i not in taken],
+        detection,
+    )
+
+
+def _feature_id(table: Table, leading: list[int], text: list[int], given: str | None) -> int | None:
+    header = table.header
+    if given is not None:
+        if given not in header:
+            hint = suggestion(given, header)
+            raise InputError(
+                f"{table.name}: `feature_id` names {given!r}, which is no column. {hint}"
+            )
+        return header.index(given)
+    if len(leading) > 3 and header[0].startswith("#") and CHROMOSOME.fullmatch(header[0]):  # BED
+        return 3
+    named = [i for i in leading if not (ROW_NUMBER.fullmatch(header[i]) and i not in text)]
+    first = [i for i in named[:1] if not CHROMOSOME.fullmatch(header[i])]
+    known = [i for i in leading if FEATURE_ID.fullmatch(header[i])]
+    if first and (first[0] in text or first[0] in known):
+        return first[0]
+    if not leading and len(header) > 1 and header[-1].startswith("__index"):  # pandas' Parquet
+        return len(header) - 1
+    return next(iter(known or [i for i in leading if i in text] or first or leading or text), None)

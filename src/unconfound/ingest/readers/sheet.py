@@ -1,0 +1,110 @@
+"""Sample sheets, held as text so that ids such as 01005 and NA survive."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+import pandas as pd
+
+from unconfound.errors import InputError, suggestion
+from unconfound.ingest.readers import binary
+from unconfound.ingest.readers.cells import as_text
+from unconfound.ingest.readers.formats import EXCEL, READERS, open_table, suffix_of
+from unconfound.ingest.readers.text import TextTable, open_text, split
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    columns: dict[str, list[str]]
+    lines: list[int]  # where each row stands in the file
+    semicolons: bool = False
+    categories: dict[str, list[str]] = field(default_factory=dict)  # a frame's own level orders
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, name: str, setting: str) -> list[str]:
+        if name not in self.columns:
+            hint = suggestion(name, self.columns)
+            raise InputError(f"{self.name}: `{setting}` names {name!r}, which is no column. {hint}")
+        return self.columns[name]
+
+
+def read_sheet(path: str) -> Sheet:
+    suffix = suffix_of(path)
+    if suffix in EXCEL:
+        return _from_rows(path, *binary.excel_rows(path))
+    if suffix == ".h5ad":
+        return sheet_from_frame(binary.read_anndata(path).obs, path)
+    if suffix in READERS:
+        table = open_table(path)
+        columns = table.read_text(range(len(table.header)))
+        return _from_rows(path, table.header, enumerate(map(list, zip(*columns)), 1))
+    with open_text(path) as file:
+        metadata = list(takewhile(lambda line: line.startswith("!") or not line.strip(), file))
+    if any(line.startswith("!Sample_geo_accession") for line in metadata):
+        return _from_geo(path, metadata)
+    text = TextTable(path)
+    return _from_rows(path, text.header, text.rows(), text.separator == ";")
+
+
+def sheet_from_frame(frame: pd.DataFrame, name: str) -> Sheet:
+    header = [str(frame.index.name or "index"), *(str(column).strip() for column in frame)]
+    if header[0] in header[1:]:
+        header[0] = "index"
+    series = [frame.index.to_series(), *(column for _, column in frame.items())]
+    columns = [[as_text(cell) for cell in s.astype(object).where(s.notna(), None)] for s in series]
+    categories = {
+        column: [as_text(level) for level in s.cat.categories]
+        for column, s in zip(header, series)
+        if isinstance(s.dtype, pd.CategoricalDtype)
+    }
+    lines = list(range(1, len(frame) + 1))
+    return Sheet(name, dict(zip(distinct(header), columns)), lines, categories=categories)
+
+
+def distinct(header: list[str]) -> list[str]:
+    """Name blank and repeated columns by their place, so that none is picked by accident."""
+    counts = Counter(header)
+    return [
+        name if name and counts[name] == 1 else f"{name} (column {place})".strip()
+        for place, name in enumerate(header, 1)
+    ]
+
+
+def _from_rows(
+    name: str,
+    header: list[str],
+    numbered: Iterable[tuple[int, list[str]]],
+    semicolons: bool = False,
+) -> Sheet:
+    rows = dict(numbered)
+    columns = {
+        column: list(cells)
+        for column, given, cells in zip(distinct(header), header, zip(*rows.values()))
+        if given or any(cells)
+    }
+    if not columns:
+        raise InputError(f"{name}: the sheet has no rows.")
+    for chip, place in ("Sentrix_ID", "Sentrix_Position"), ("Slide", "Array"):
+        if chip in columns and place in columns:  # as the matrix of an Illumina array names them
+            joined = [f"{a}_{b}" for a, b in zip(columns[chip], columns[place])]
+            columns.setdefault(f"{chip}_{place}", joined)
+    return Sheet(name, columns, list(rows), semicolons)
+
+
+def _from_geo(name: str, metadata: list[str]) -> Sheet:
+    """A series matrix's header: accessions, titles, sources, and each `key: value` it lists."""
+    fields = [(row[0].removeprefix("!Sample_"), row[1:]) for _, row in split(metadata, "\t") if row]
+    accessions = dict(fields)["geo_accession"]
+    columns = {"geo_accession": accessions}
+    for key, cells in fields:
+        if key in ("title", "description") or key.startswith("source_name"):
+            columns.setdefault(key.removesuffix("_ch1"), cells)
+        elif key.startswith("characteristics"):
+            for i, (trait, colon, value) in enumerate(cell.partition(":") for cell in cells):
+                if colon:
+                    columns.setdefault(trait.strip(), [""] * len(accessions))[i] = value.strip()
+    return Sheet(name, columns, list(range(1, len(accessions) + 1)))

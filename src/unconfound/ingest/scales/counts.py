@@ -1,0 +1,93 @@
+"""Sequencing counts: a filter for low expression, TMM normalisation, and log counts per million.
+
+The filter is that of Chen, Lun & Smyth (2016), and TMM that of Robinson & Oshlack (2010).
+"""
+
+import numpy as np
+
+from unconfound.errors import InputError, listing
+from unconfound.ingest.scales.raw import Raw
+from unconfound.matrix.blocks import Array, each, panels, sweep, total
+from unconfound.study import Untested
+
+FEWEST_IN_A_SAMPLE, FEWEST_IN_ALL = 10, 15
+LARGE_GROUP, LARGE_GROUP_SHARE = 10, 0.7
+RATIO_TRIM, ABUNDANCE_TRIM = 0.3, 0.05
+PRIOR_COUNT = 2
+
+
+def to_log_cpm(raw: Raw, smallest_group: float) -> None:
+    _filter(raw, smallest_group)
+    kept, sizes = raw.untested == 0, _library_sizes(raw)
+    sizes *= _tmm(raw, kept, sizes)
+    prior = PRIOR_COUNT * sizes / sizes.mean()
+
+    def mark_constant(span: slice, block: Array) -> None:
+        raw.untested[span][kept[span] & (np.ptp(block, axis=1) == 0)] = Untested.constant
+
+    list(sweep(raw.rows, mark_constant))
+    raw.rewrite(lambda block: np.log2((block + prior) / (sizes + 2 * prior) * 1e6))
+
+
+def _library_sizes(raw: Raw) -> Array:
+    sizes = total(sweep(raw.rows, lambda span, block: (raw.untested[span] == 0) @ block))
+    if not sizes.all():
+        raise InputError(
+            f"{raw.name}: the samples {listing(np.array(raw.samples)[sizes == 0])} have no counts "
+            "in any expressed feature. Remove them from the sample sheet."
+        )
+    return sizes
+
+
+def _filter(raw: Raw, smallest_group: float) -> None:
+    """Keep features that about ten reads support, in as many samples as the smallest group has."""
+    sizes = _library_sizes(raw)
+    if np.allclose(sizes, 1e6, rtol=1e-4):
+        raise InputError(
+            f"{raw.name}: every sample sums to a million, so these are TPM or CPM, not counts. "
+            "Give the counts; or log these values, and set `values: continuous`."
+        )
+    needed = min(smallest_group, LARGE_GROUP + (smallest_group - LARGE_GROUP) * LARGE_GROUP_SHARE)
+    cutoff = FEWEST_IN_A_SAMPLE * sizes / np.median(sizes)
+
+    def mark(span: slice, block: Array) -> None:
+        expressed = np.count_nonzero(block >= cutoff, axis=1) >= needed - 1e-9
+        low = ~expressed | (block.sum(axis=1) < FEWEST_IN_ALL)
+        raw.untested[span][low & (raw.untested[span] == 0)] = Untested.low_expression
+
+    list(sweep(raw.rows, mark))
+    if raw.untested.all():
+        raise InputError(f"{raw.name}: no feature has enough counts to test. Are these raw counts?")
+
+
+def _tmm(raw: Raw, kept: Array, sizes: Array) -> Array:
+    """Each sample's factor against the one whose upper quartile is most typical."""
+    quartiles = (
+        np.concatenate([np.quantile(p[kept], 0.75, axis=0) for p in panels(raw.rows)]) / sizes
+    )
+    base = int(np.abs(quartiles - quartiles.mean()).argmin())
+    reference = np.concatenate(list(sweep(raw.rows, lambda _, block: block[:, base].copy())))[kept]
+
+    def log_factor(sample: tuple[Array, float]) -> float:
+        counts, size = sample
+        both = (counts > 0) & (reference > 0)
+        own, other = counts[both] / size, reference[both] / sizes[base]
+        ratio, abundance = np.log2(own / other), (np.log2(own) + np.log2(other)) / 2
+        variance = (1 - own) / counts[both] + (1 - other) / reference[both]
+        middle = _middle(ratio, RATIO_TRIM) & _middle(abundance, ABUNDANCE_TRIM) & (variance > 0)
+        return np.average(ratio[middle], weights=1 / variance[middle]) if middle.any() else 0.0
+
+    columns = (column for panel in panels(raw.rows) for column in panel[kept].T)
+    logs = np.array(list(each(log_factor, zip(columns, sizes))))
+    return 2 ** (logs - logs.mean())
+
+
+def _middle(values: Array, trim: float) -> Array:
+    """Which values are left when a share is trimmed off each end. Ties share their mean rank."""
+    ordered, cut = np.sort(values), int(len(values) * trim)
+    if not len(values):
+        return values > 0
+    ends = ordered[[cut, -1 - cut]]
+    first, last = (ordered.searchsorted(ends) + 1 + ordered.searchsorted(ends, "right")) / 2
+    above = values >= ends[0] if first >= cut + 1 else values > ends[0]
+    return above & (values <= ends[1] if last <= len(values) - cut else values < ends[1])

@@ -1,0 +1,144 @@
+"""A matrix as it was given, and the checks that it is on the declared scale."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from unconfound.errors import InputError, listing
+from unconfound.matrix.blocks import Array, Rows, spans, sweep
+from unconfound.matrix.stores import Store
+
+GLIMPSE_CELLS = 200_000
+FEWEST_TO_COMPARE = 20  # features; with fewer, samples can be equal by chance
+LARGEST_LOG = 64  # no logged count or intensity is larger
+
+
+@dataclass
+class Raw:
+    """A transform rewrites `rows` in place, and records what it did."""
+
+    name: str
+    rows: Store
+    samples: list[str]
+    feature: Callable[[int], str]  # a row's id, for messages
+    untested: Array
+    notes: list[str] = field(default_factory=list)
+
+    def rewrite(self, transform: Callable[[Array], Array]) -> None:
+        """Transform each block. Untested rows become constant, which later steps pass over."""
+
+        def write(span: slice, block: Array) -> None:
+            block = transform(block)
+            block[self.untested[span] > 0] *= 0  # gaps stay, so that `n` is right
+            self.rows[span] = block
+
+        list(sweep(self.rows, write))
+
+    def refuse(self, faulty: Callable[[Array], Array], cause: str) -> InputError:
+        """The error for the first cell that is `faulty`."""
+        found = sweep(self.rows, lambda s, block: np.argwhere(faulty(block))[:1] + [s.start, 0])
+        row, column = map(int, next(places for places in found if len(places))[0])
+        value = self.rows[row : row + 1][0, column]
+        place = f"feature {self.feature(row)!r}, sample {self.samples[column]!r}"
+        return InputError(f"{self.name}: {place} has the value {value:g}. {cause}")
+
+
+@dataclass(frozen=True)
+class Survey:
+    low: float
+    high: float
+    gaps: bool
+    glimpse: Array  # values from rows spread over the whole matrix
+
+    @property
+    def whole(self) -> bool:
+        """Whether most values other than zero are whole numbers."""
+        values = self.glimpse[self.glimpse != 0]
+        return bool(2 * np.count_nonzero(values % 1 == 0) > len(values))
+
+    @property
+    def skewed(self) -> bool:
+        """Whether the values have the long tail of counts or intensities."""
+        if self.low < 0 or self.high <= LARGEST_LOG:
+            return False
+        return bool(self.glimpse.mean() > 1.5 * np.median(self.glimpse))
+
+
+def survey(raw: Raw) -> Survey:
+    rows: Rows = raw.rows
+    stride = max(rows.shape[0] * rows.shape[1] // GLIMPSE_CELLS, 1)
+
+    def look(span: slice, block: Array) -> tuple[float, float, Any, Array]:
+        low, high, missing = block.min(), block.max(), None
+        if np.isnan(low):
+            low, high = np.fmin.reduce(block, axis=None), np.fmax.reduce(block, axis=None)
+            missing = np.isnan(block).all(axis=0)
+        return low, high, missing, block[-span.start % stride :: stride].flatten()
+
+    lows, highs, missing, glimpses = zip(*sweep(rows, look))
+    if all(m is not None for m in missing) and (empty := np.all(missing, axis=0)).any():
+        raise InputError(
+            f"{raw.name}: the samples {listing(np.array(raw.samples)[empty])} have no values. "
+            "Remove them from the sample sheet."
+        )
+    low, high, glimpse = np.fmin.reduce(lows), np.fmax.reduce(highs), np.concatenate(glimpses)
+    if np.isinf([low, high]).any():
+        raise raw.refuse(np.isinf, "If it is the logarithm of zero, write NA, or give raw values.")
+    glimpse = np.append(glimpse[~np.isnan(glimpse)], low)
+    return Survey(low, high, any(m is not None for m in missing), glimpse)
+
+
+def check_scale(raw: Raw, values: str) -> None:
+    """Refuse data that contradict the declared scale, and name the likely one."""
+    seen = survey(raw)
+    if seen.low >= 0 and seen.high <= 1:
+        likely = "They look like proportions: set `values: beta`."
+    elif seen.skewed:
+        scale = "counts" if seen.whole else "intensity` or `values: counts"
+        likely = f"They look like raw measurements: set `values: {scale}`."
+    else:
+        likely = "If they are logged, normalised or M values, set `values: continuous`."
+    extent = f"{raw.name}: the values run from {seen.low:g} to {seen.high:g}"
+
+    if values == "continuous" and seen.skewed:
+        if seen.whole:
+            raise InputError(f"{extent}, and are whole numbers and heavily skewed. {likely}")
+        raw.notes.append(f"The values are heavily skewed, and were used as they are. {likely}")
+    elif values == "beta" and (seen.low < 0 or seen.high > 1):
+        if seen.low >= 0 and seen.high <= 100 and np.quantile(seen.glimpse, 0.9) > 20:
+            likely = "They look like percentages: divide them by 100, and keep `values: beta`."
+        raise raw.refuse(lambda y: (y < 0) | (y > 1), f"Beta values lie between 0 and 1. {likely}")
+    elif values in ("counts", "intensity"):
+        if seen.low < 0:
+            raise raw.refuse(lambda y: y < 0, f"`values: {values}` cannot be negative. {likely}")
+        if seen.high <= 1 or (seen.high <= LARGEST_LOG and not seen.whole and _even(seen)):
+            raise InputError(f"{extent}, which is too narrow for raw {values}. {likely}")
+        if values == "counts" and seen.gaps:
+            raise raw.refuse(np.isnan, "Counts cannot be missing. Write 0, or remove the feature.")
+
+
+def check_distinct(raw: Raw) -> None:
+    """Refuse copies of a sample, which would pass for evidence."""
+    if raw.rows.shape[0] < FEWEST_TO_COMPARE:
+        return
+    groups = [np.arange(len(raw.samples))]
+    for span in spans(raw.rows):  # the first block nearly always settles it
+        block, alike = raw.rows[span], defaultdict(list)
+        for number, group in enumerate(groups):
+            for sample in group:
+                alike[number, block[:, sample].tobytes()].append(sample)
+        if not (groups := [np.array(group) for group in alike.values() if len(group) > 1]):
+            return
+    raise InputError(
+        f"{raw.name}: the samples {listing(np.array(raw.samples)[groups[0]])} have the very same "
+        "values. Remove the copies from the sample sheet, or tie them together with `subject`."
+    )
+
+
+def _even(seen: Survey) -> bool:
+    """Small raw values, such as ratios, still span orders of magnitude. Logs do not."""
+    positive = seen.glimpse[seen.glimpse > 0]
+    return bool(seen.high < 30 * np.median(positive)) if len(positive) else True

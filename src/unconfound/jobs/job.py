@@ -1,0 +1,96 @@
+"""The frame around a job's script: its log, its threads, its errors, and its files."""
+
+import logging
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
+from typing import Any
+
+from unconfound.errors import InputError
+from unconfound.files import replacing
+from unconfound.jobs.terminal import FAILURE
+from unconfound.matrix import blocks
+from unconfound.study import Stratum, Study
+
+log = logging.getLogger("unconfound")
+
+
+class Job:
+    """Steps hand each other pickled lists, with one item for each of the study's strata."""
+
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output = snakemake.input, snakemake.output
+        self.params, self.wildcards = snakemake.params, snakemake.wildcards
+        self.log = log.info
+
+    @cached_property
+    def study(self) -> Study:
+        return self.load("study")
+
+    @property
+    def strata(self) -> list[Stratum]:
+        return self.study.strata
+
+    @property
+    def shard(self) -> blocks.Shard:
+        number, count = self.wildcards.shard.split("of")
+        return blocks.Shard(int(number) - 1, int(count))
+
+    def load(self, name: str) -> Any:
+        paths = self.input[name]
+        return _unpickle(paths if isinstance(paths, str) else paths[0])
+
+    def gather(self, name: str, join: Callable[[Any], Any], method: str = "") -> list[Any]:
+        """Join the shards' results, stratum by stratum, reading one shard at a time."""
+        paths = [path for path in self.input[name] if method in ("", Path(path).parent.name)]
+        return [join(_unpickle(path)[i] for path in paths) for i in range(len(self.strata))]
+
+    def store(self, name: str, number: int) -> str:
+        """The path of a stratum's binary matrix, in an output folder."""
+        Path(self.output[name]).mkdir(parents=True, exist_ok=True)
+        return f"{self.output[name]}/{number}.bin"
+
+    def save(self, content: Any, name: str | int = 0) -> None:
+        with replacing(self.output[name]) as partial, open(partial, "wb") as file:
+            pickle.dump(content, file, protocol=5)
+
+
+def _unpickle(path: str) -> Any:
+    with open(path, "rb") as file:
+        return pickle.load(file)
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator[Job]:
+    """Run a script's body. A fault of the input or the machine ends it without a traceback."""
+    started = time.monotonic()
+    name = snakemake.wildcards.get("study") or snakemake.rule
+    os.environ["POLARS_MAX_THREADS"] = str(snakemake.threads)
+    record, terminal = logging.FileHandler(snakemake.log[0], "w", "utf-8"), logging.StreamHandler()
+    record.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    terminal.setFormatter(logging.Formatter(f"{name}, {snakemake.rule}: %(message)s"))
+    logging.raiseExceptions = False  # a full disk must not bury its own message
+    log.setLevel(logging.INFO)
+    log.addHandler(record)
+    blocks.progress.addHandler(terminal)
+    try:
+        with blocks.using(snakemake.threads):
+            yield Job(snakemake)
+        peak = getrusage(RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+        log.info(f"Took {time.monotonic() - started:.2f} s, and at most {peak} MiB.")
+    except (InputError, OSError, MemoryError) as error:
+        hint = (
+            "" if isinstance(error, InputError) else " Once that is mended, run the same command."
+        )
+        message = f"{FAILURE}{name}: {error}{hint}"
+        log.error(message)
+        sys.exit(message)
+    except Exception:
+        log.exception("The job failed unexpectedly.")
+        raise

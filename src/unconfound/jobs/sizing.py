@@ -1,0 +1,109 @@
+"""Shards, threads, memory and time, from the size of a study.
+
+Nothing here opens the matrix. Until it is ingested its file size has to do, if it exists at all.
+"""
+
+import math
+import os
+from dataclasses import dataclass
+
+from unconfound.config.settings import Simulations
+from unconfound.matrix.blocks import PANEL_CELLS, block_rows
+
+MB = 2**20
+COMPRESSION = 3
+TEXT_BYTES_PER_CELL = 6
+SMALL_BYTES = 200 * MB  # up to here a study is one cluster job
+SHARD_BYTES = 2000 * MB
+BYTES_PER_THREAD, MOST_THREADS = 16 * MB, 8
+UNKNOWN_BYTES = SMALL_BYTES
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A step's peak, as measured, with a margin."""
+
+    base_mb: int
+    per_feature: int  # bytes, for one tested coefficient
+    per_shard_feature: int = 0
+    grams: int = 0  # how many matrices the size of the Gram matrix it holds
+
+
+SNAKEMAKE_MB = 400  # a cluster job holds two Snakemake processes besides the script
+MEMORY = {
+    "ingest": Memory(500, 40),
+    "project": Memory(80, 0, 50),
+    "weigh": Memory(100, 90),
+    "gram": Memory(80, 15, grams=4),
+    "decompose": Memory(80, 15, grams=7),
+    "choose_k": Memory(100, 15, grams=6),
+    "factors": Memory(80, 15, grams=3),
+    "confounding": Memory(100, 140, grams=6),
+    "effects": Memory(80, 0, 100),
+    "inference": Memory(250, 190),
+    "diagnose": Memory(400, 110, grams=6),
+    "export": Memory(350, 160),
+    "spike": Memory(2000, 15, grams=8),
+    "report": Memory(150, 0),
+}
+PLAIN_TEXT = (".tsv", ".csv", ".txt", ".gct", ".bed", ".tab")
+
+
+def text_bytes(matrix: str) -> int | None:
+    """About how large the matrix is as plain text; None if it is not there."""
+    if not os.path.isfile(matrix):
+        return None
+    return os.path.getsize(matrix) * (1 if matrix.lower().endswith(PLAIN_TEXT) else COMPRESSION)
+
+
+@dataclass(frozen=True)
+class Size:
+    features: int
+    samples: int
+    coefficients: int = 1
+
+    @classmethod
+    def guess(cls, matrix: str, sheet: str) -> "Size":
+        """From the matrix's file size and the sheet's lines; failing those, the costliest shape."""
+        cells = (text_bytes(matrix) or UNKNOWN_BYTES) // TEXT_BYTES_PER_CELL + 1
+        samples = math.isqrt(cells)
+        if sheet != matrix and sheet.lower().endswith(PLAIN_TEXT) and os.path.isfile(sheet):
+            with open(sheet, "rb") as file:
+                samples = min(samples, len(file.read(10 * MB).splitlines()) + 1)
+        return cls(cells // samples, samples)
+
+    def mem_mb(self, step: str, shards: int, threads: int) -> int:
+        memory, side = MEMORY[step], min(self.features, self.samples)
+        vectors = self.features * (memory.per_feature + memory.per_shard_feature / shards)
+        vectors *= 1 + (self.coefficients - 1) / 4
+        # Each thread holds a few blocks; a matrix wider than tall is also read in panels.
+        blocks = 4 * threads * min(block_rows(self.samples), self.features) * self.samples
+        blocks += 5 * min(PANEL_CELLS, self.features * self.samples) * (side < self.samples)
+        cells = blocks + memory.grams * side**2
+        return SNAKEMAKE_MB + memory.base_mb + int((vectors + 8 * cells) / MB)
+
+    def minutes(self, passes: int) -> int:
+        """Several times what one slow core needs to read the matrix, and for this many passes."""
+        cells, side = self.features * self.samples, min(self.features, self.samples)
+        return 2 + math.ceil((cells / 2e6 + passes * (cells * side + 5 * side**3) / 2e9) / 60)
+
+
+def shard_count(size: int | None) -> int:
+    return min(math.ceil((size or 1) / SHARD_BYTES), 200)
+
+
+def thread_count(size: int | None) -> int:
+    return min(1 + (size or UNKNOWN_BYTES) // BYTES_PER_THREAD, MOST_THREADS)
+
+
+def simulation_mem_mb(settings: Simulations) -> int:
+    """A run holds about four copies of its matrix."""
+    cells = (
+        4 * settings.features * settings.samples
+        + 10 * min(settings.features, settings.samples) ** 2
+    )
+    return SNAKEMAKE_MB + 200 + 8 * cells // MB
+
+
+def simulation_minutes(settings: Simulations) -> int:
+    return settings.batch * Size(settings.features, settings.samples).minutes(passes=100)

@@ -1,0 +1,1 @@
+"""Matrices that are read in row blocks, wherever they are held."""

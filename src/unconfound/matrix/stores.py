@@ -1,0 +1,145 @@
+"""Matrices kept in files, and views that rearrange a matrix without copying it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from unconfound.matrix.blocks import Array, Rows, block_rows
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """Float64 rows in a raw file. They are read, not mapped, so they leave memory again."""
+
+    path: str
+    shape: tuple[int, int]
+    offset: int = 0
+
+    def __getitem__(self, span: slice) -> Array:
+        start, stop, _ = span.indices(self.shape[0])
+        width = self.shape[1]
+        cells = np.fromfile(
+            self.path, count=(stop - start) * width, offset=self.offset + start * width * 8
+        )
+        return cells.reshape(stop - start, width)
+
+    def __setitem__(self, span: slice, block: Array) -> None:
+        with open(self.path, "r+b") as file:
+            file.seek(self.offset + span.start * self.shape[1] * 8)
+            file.write(np.ascontiguousarray(block, dtype=float).data)
+
+
+Store = FileRows | Array
+
+
+def allocate(shape: tuple[int, int], path: str | None) -> Store:
+    """Make room for a matrix: in a file, or in memory if there is no path."""
+    if path is None:
+        return np.empty(shape)
+    Path(path).write_bytes(b"")
+    return FileRows(path, shape)
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """Matrices on top of each other."""
+
+    parts: Sequence[Rows]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return sum(part.shape[0] for part in self.parts), self.parts[0].shape[1]
+
+    def __getitem__(self, span: slice) -> Array:
+        pieces, start = [], 0
+        for part in self.parts:
+            stop = start + part.shape[0]
+            if span.start < stop and start < span.stop:
+                pieces.append(part[max(span.start - start, 0) : span.stop - start])
+            start = stop
+        return np.concatenate(pieces or [self.parts[0][0:0]])
+
+
+@dataclass(frozen=True)
+class Selected:
+    """Some of a matrix's rows."""
+
+    rows: Rows
+    kept: Array  # ascending row numbers
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.kept), self.rows.shape[1]
+
+    def __getitem__(self, span: slice) -> Array:
+        kept = self.kept[span]
+        # Few kept rows can span much of the matrix, which must not be read all at once.
+        runs = np.split(kept, np.flatnonzero(np.diff(kept // block_rows(self.shape[1]))) + 1)
+        pieces = [self.rows[run[0] : run[-1] + 1][run - run[0]] for run in runs if len(run)]
+        return np.concatenate(pieces or [self.rows[0:0]])
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Some neighbouring columns of a matrix."""
+
+    rows: Rows
+    start: int
+    stop: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.shape[0], self.stop - self.start
+
+    def __getitem__(self, span: slice) -> Array:
+        if self.shape == self.rows.shape:
+            return self.rows[span]
+        return np.concatenate(
+            [self.rows[run][:, self.start : self.stop].copy() for run in _runs(self.rows, span)]
+        )
+
+
+@dataclass(frozen=True)
+class Product:
+    """A matrix times a small one."""
+
+    rows: Rows
+    right: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.shape[0], self.right.shape[1]
+
+    def __getitem__(self, span: slice) -> Array:
+        return np.concatenate([self.rows[run] @ self.right for run in _runs(self.rows, span)])
+
+
+def _runs(rows: Rows, span: slice) -> list[slice]:
+    """A narrow view is asked for in tall blocks, which must not be read from `rows` at once."""
+    step = block_rows(rows.shape[1])
+    return [slice(at, min(at + step, span.stop)) for at in range(span.start, span.stop, step)] or [
+        span
+    ]
+
+
+@dataclass(frozen=True)
+class GroupMeans:
+    """The mean of each group of columns, over the values that are there."""
+
+    rows: Rows
+    groups: Array  # each column's group, from 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.shape[0], int(self.groups.max()) + 1
+
+    def __getitem__(self, span: slice) -> Array:
+        order = np.argsort(self.groups, kind="stable")
+        starts = np.flatnonzero(np.diff(self.groups[order], prepend=-1))
+        block = self.rows[span][:, order]
+        seen = ~np.isnan(block)
+        sums = np.add.reduceat(np.where(seen, block, 0), starts, axis=1)
+        with np.errstate(invalid="ignore"):
+            return sums / np.add.reduceat(seen, starts, axis=1, dtype=float)

@@ -1,0 +1,84 @@
+"""What the factors are: how they go with the sample sheet's columns, and who stands out on them."""
+
+from typing import Any
+
+import numpy as np
+
+from unconfound.matrix.blocks import Array
+from unconfound.study.design import remove
+from unconfound.results.diagnostics import compact
+from unconfound.stats.distributions import benjamini_hochberg, f_tail
+
+FEW_VALUES = 12  # whole numbers with no more values than this may be labels, such as batches
+MOST_LEVELS = 200
+LEVEL = 0.05  # the false discovery rate over the factors, for one column
+OUTLYING, LEADING, MOST_NAMED, MOST_POINTS = 5, 4, 10, 3000
+
+
+def against_sheet(hidden: Array, sheet: dict[str, Array], covariates: Array) -> dict[str, Any]:
+    """Each column's adjusted R² with each factor, beyond the design's `covariates`.
+
+    Otherwise any column that goes with the tested term would seem to explain every confounded
+    factor. The design's own columns get their plain R². Ids and constants get none.
+    """
+    explained, clear, skipped = {}, {}, []
+    for name, column in sheet.items():
+        seen = np.array([cell is not None and cell == cell for cell in column.tolist()])
+        coded = _coded(column[seen])
+        if coded is None:
+            skipped.append(name)
+            continue
+        constant = _basis(np.ones((len(coded), 1)))
+        known = np.hstack([constant, _basis(covariates[seen], constant)])
+        added = _basis(coded, known)
+        if in_design := not added.size:
+            known, added = constant, _basis(coded, constant)
+        size, df = added.shape[1], len(coded) - known.shape[1] - added.shape[1]
+        if df < max(size, 3):
+            skipped.append(name)
+            continue
+        factors = remove(known, hidden[seen].T)
+        share = np.square(factors @ added).sum(axis=1) / (np.vecdot(factors, factors) + 1e-9)
+        p = f_tail(share / size / ((1 - share) / df), size, df)
+        explained[name] = compact(np.maximum(1 - (1 - share) * (df + size) / df, 0))
+        clear[name] = ((benjamini_hochberg(p) < LEVEL) & (not in_design)).tolist()
+    return {"explained": explained, "clear": clear, "skipped": skipped}
+
+
+def _coded(column: Array) -> Array | None:
+    """A number as itself, and labels as indicators."""
+    values, codes = np.unique(column, return_inverse=True)
+    few = len(values) <= min(FEW_VALUES, len(column) / 3)
+    labels = column.dtype == object or (few and not (values % 1).any())
+    if len(values) < 2 or (labels and len(values) > MOST_LEVELS):
+        return None
+    return np.eye(len(values))[codes] if labels else (column - column.mean())[:, None]
+
+
+def _basis(columns: Array, beyond: Array | None = None) -> Array:
+    """An orthonormal basis of what the columns add to another such basis."""
+    rows = columns.T / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)[:, None]
+    rows = rows if beyond is None else remove(beyond, rows)
+    sizes, directions = np.linalg.eigh(rows @ rows.T)
+    kept = sizes > 1e-12
+    return rows.T @ (directions[:, kept] / np.sqrt(sizes[kept]))
+
+
+def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> dict[str, Any]:
+    """The samples on the leading factors. An outlier is five robust deviations from the median."""
+    leading = hidden[:, :LEADING]
+    distance = np.abs(leading - np.median(leading, axis=0))
+    spread = np.maximum(1.4826 * np.median(distance, axis=0), 1e-12)
+    deviations = distance / spread
+    extremity = deviations.max(axis=1, initial=0)
+    outliers = np.argsort(-extremity)[: np.count_nonzero(extremity > OUTLYING)]
+    named = outliers[:MOST_NAMED]
+    rest = np.setdiff1d(np.arange(0, len(samples), len(samples) // MOST_POINTS + 1), named)
+    shown = np.concatenate([named, rest])
+    return {
+        "points": [compact(factor[shown]) for factor in leading.T],
+        "tested": compact(tested[shown]),
+        "outliers": [samples[i] for i in named],
+        "outlying_on": [np.flatnonzero(row > OUTLYING).tolist() for row in deviations[named]],
+        "outlier_count": len(outliers),
+    }

@@ -1,0 +1,1 @@
+"""The statistics. They know arrays, and nothing of files, Snakemake or plots."""

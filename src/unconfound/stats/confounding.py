@@ -1,0 +1,174 @@
+"""Ω, the regression of the hidden factors on the tested covariates, and the test that it is 0."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from unconfound.matrix.blocks import Array, Rows, sweep, total
+from unconfound.matrix.stores import Product
+from unconfound.stats.factors import Factors
+from unconfound.stats.held_out import HeldOut
+from unconfound.stats.projection import Regression
+from unconfound.stats.weights import Weights
+from unconfound.study import Stratum
+from unconfound.study.design import Design, Hypothesis, remove
+
+WEAK = 5  # a factor whose strength, in units of noise, is below this
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Weighted sums over features of z zᵀ, for z = (1, ℓ̂ (K), y1 (t), σ̂² / m)."""
+
+    sums: Array
+    k: int
+
+    @property
+    def loadings(self) -> Array:
+        """L̂ᵀ W L̂."""
+        return self.sums[1 : self.k + 1, 1 : self.k + 1]
+
+    @property
+    def bias(self) -> float:
+        """b: what the loadings' own errors add to the diagonal of L̂ᵀ W L̂."""
+        return float(self.sums[0, -1])
+
+    @property
+    def strength(self) -> Array:
+        """λ / ρ for each factor."""
+        return np.diag(self.loadings) / self.bias - 1
+
+    def omega(self, corrected: bool) -> Array:
+        """(L̂ᵀ W L̂ - b I)⁻¹ L̂ᵀ W Y1, K x t; without the correction, b = 0."""
+        cross = self.sums[1 : self.k + 1, self.k + 1 : -1]
+        return np.linalg.solve(self.loadings - corrected * self.bias * np.eye(self.k), cross)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a method may use to estimate Ω."""
+
+    stratum: Stratum
+    projection: Regression
+    weights: Weights
+    factors: Factors
+
+    @property
+    def k(self) -> int:
+        return self.factors.vectors.shape[1]
+
+    @cached_property
+    def coverage(self) -> Array:
+        """The share of Y2 that a feature has. Its loadings shrink by as much."""
+        return self.projection.df / self.stratum.design.df
+
+    @cached_property
+    def effect(self) -> Array:
+        """Y1, shrunk to match the loadings, and zero for an unused feature."""
+        return self.projection.effect * (self.coverage * self.weights.used)[:, None]
+
+    @cached_property
+    def squares(self) -> Array:
+        """‖y2‖², and one for an unused feature."""
+        return np.where(self.weights.used, self.projection.variance * self.projection.df, 1)
+
+    def noise(self, features: slice | Array, loadings: Array) -> Array:
+        """σ̂² = (‖y2‖² - m ‖ℓ̂‖²) / (m - K)."""
+        m = self.stratum.design.df
+        return (self.squares[features] - m * np.vecdot(loadings, loadings)) / (m - self.k)
+
+    def sums(self, features: slice | Array, loadings: Array, weight: Array) -> Array:
+        noise = self.noise(features, loadings) / self.stratum.design.df
+        z = np.column_stack([np.ones(len(noise)), loadings, self.effect[features], noise])
+        z *= np.sqrt(weight, dtype=float)[:, None]
+        return z.T @ z
+
+    def moments(self, weight: Array | Callable[[slice, Array], Array]) -> Moments:
+        """Sum over all features. `weight` is a vector, or a function of a block of loadings."""
+
+        def add(span: slice, loadings: Array) -> Array:
+            weights = weight(span, loadings) if callable(weight) else weight[span]
+            return self.sums(span, loadings, weights)
+
+        return Moments(total(sweep(self.factors.loadings, add)), self.k)
+
+    def along(self, vectors: Array) -> "Evidence":
+        """The same evidence, with other orthonormal factors in the complement of X."""
+        rows = self.weights.completed(self.stratum)
+        factors = Factors(vectors, Product(rows, vectors / np.sqrt(self.stratum.design.df)))
+        return Evidence(self.stratum, self.projection, self.weights, factors)
+
+    def adjust(self, omega: Array, moments: Moments) -> "Adjustment":
+        factors = self.factors
+        return Adjustment(factors.vectors, omega, moments, factors.loadings, factors.held_out)
+
+    def adjust_for(self, hidden: Array) -> "Adjustment":
+        """Express any estimate of C, n x K, as factors in Y2 and their Ω."""
+        design = self.stratum.design
+        vectors, triangle = np.linalg.qr(remove(design.basis, hidden.T).T)
+        omega = np.sqrt(design.df) * np.linalg.solve(triangle.T, hidden.T @ design.estimator)
+        evidence = self.along(vectors)
+        return evidence.adjust(omega, evidence.moments(self.weights.used))
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A method's estimate of the hidden factors."""
+
+    vectors: Array  # n x K
+    omega: Array  # K x t
+    moments: Moments
+    loadings: Rows  # p x K
+    held_out: HeldOut | None
+
+    @property
+    def k(self) -> int:
+        return len(self.omega)
+
+    @property
+    def weak_omega(self) -> Array:
+        """Ω̂, with the rows of the strong factors set to zero."""
+        return self.omega * (self.moments.strength < WEAK)[:, None]
+
+    def hidden(self, design: Design) -> Array:
+        """Ĉ = √m Q_X V + X_tested Ω̂ᵀ."""
+        return np.sqrt(design.df) * self.vectors + design.matrix[:, design.tested] @ self.omega.T
+
+    def unscaled(self, design: Design) -> Array:
+        """The covariance of the effects in units of a feature's variance, t x t."""
+        return design.unscaled + self.omega.T @ self.omega / design.df
+
+    def signs(self) -> Array:
+        """The sign that makes each factor's largest loading positive."""
+
+        def extremes(_: slice, loadings: Array) -> Array:
+            by_factor = np.ascontiguousarray(loadings.T)
+            return np.array([by_factor.max(axis=1), -by_factor.min(axis=1)])
+
+        highest, deepest = np.max(list(sweep(self.loadings, extremes)), axis=0)
+        return np.where(highest >= deepest, 1.0, -1.0)
+
+
+def confounding_by_factor(omega: Array, design: Design, hypothesis: Hypothesis) -> Array:
+    """Each factor's term of tr(Ω̂ [(XᵀX)⁻¹_TT]⁻¹ Ω̂ᵀ): χ² on |T| df if it is not confounded."""
+    contrast = hypothesis.contrast
+    omega = omega @ contrast.T
+    return np.vecdot(omega, np.linalg.solve(contrast @ design.unscaled @ contrast.T, omega.T).T)
+
+
+def confounding_test(
+    adjustment: Adjustment, design: Design, hypothesis: Hypothesis
+) -> tuple[float, float]:
+    """Return the p-value for no confounding, and the variance inflation."""
+    k, m, size = adjustment.k, design.df, len(hypothesis.contrast)
+    if k == 0:
+        return 1.0, 1.0
+    statistic = float(confounding_by_factor(adjustment.omega, design, hypothesis).sum())
+    excess = statistic / (m * size)
+    if adjustment.held_out is None:
+        return float(scipy.special.chdtrc(k * size, statistic)), 1 + excess
+    ratio = excess / adjustment.held_out.excess
+    return float(scipy.special.fdtrc(k * size, m - k, ratio)), 1 + excess

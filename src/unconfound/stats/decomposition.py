@@ -1,0 +1,101 @@
+"""The eigendecomposition of the weighted residuals, from the smaller of their Gram matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unconfound.matrix.blocks import WHOLE, Array, Rows, Shard, panels, spans, sweep, total
+from unconfound.stats.weights import Scaling, Weights
+from unconfound.study import Stratum
+from unconfound.study.design import remove
+
+WIDE = 1500  # past this many samples, a Gram matrix for each thread would take too much memory
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """W^½ Y (I - QQᵀ): Y2 in the samples' coordinates, so that Q_X is never formed."""
+
+    rows: Rows
+    basis: Array
+    weight: Array
+
+    @classmethod
+    def of(cls, stratum: Stratum, weights: Weights, scaling: Scaling) -> "Residuals":
+        return cls(weights.completed(stratum), stratum.design.basis, weights.of(scaling))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.rows.shape
+
+    @property
+    def df(self) -> int:
+        return self.basis.shape[0] - self.basis.shape[1]
+
+    @property
+    def dual(self) -> bool:
+        """Whether the features' Gram matrix is the smaller one."""
+        return self.shape[0] < self.df
+
+    def __getitem__(self, span: slice) -> Array:
+        block = remove(self.basis, self.rows[span])
+        block *= np.sqrt(self.weight[span, None], dtype=float)
+        return block
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    values: Array  # the m eigenvalues of Y2ᵀWY2 / p, descending
+    vectors: Array  # n x m; for the dual, the features' eigenvectors, p x p
+    features: int  # p, counting only features with weight
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.values > 1e-13 * self.values[0]))
+
+
+def gram(residuals: Residuals, shard: Shard = WHOLE) -> Array:
+    """A shard's part of the Gram matrix. The parts add up."""
+    p, n = residuals.shape
+    if residuals.dual:
+        return sum((panel @ panel.T for panel in panels(residuals, shard)), np.zeros((p, p)))
+    if n > WIDE:
+        blocks = (residuals[span] for span in spans(residuals, shard))
+        return total(block.T @ block for block in blocks)
+    return total(sweep(residuals, lambda _, block: block.T @ block, shard))
+
+
+def decompose(residuals: Residuals, gram: Array) -> Spectrum:
+    features, m = max(int(np.count_nonzero(residuals.weight)), 1), residuals.df
+    values, vectors = np.linalg.eigh(gram)
+    values, vectors = np.maximum(values[::-1][:m], 0), vectors[:, ::-1][:, :m]
+    if not residuals.dual:
+        # Null eigenvectors mix with X. Cleared of it, they can be applied to Y itself.
+        vectors = remove(residuals.basis, np.ascontiguousarray(vectors.T)).T
+    return Spectrum(np.pad(values, (0, m - len(values))) / features, vectors, features)
+
+
+def leading_vectors(residuals: Residuals, spectrum: Spectrum, k: int) -> Array:
+    """Q_X V: the top k eigenvectors in the samples' coordinates, n x k."""
+    vectors = spectrum.vectors[:, :k]
+    if not residuals.dual:
+        return vectors.copy()
+    blocks = (residuals[span].T @ vectors[span] for span in spans(residuals))
+    return total(blocks) / np.sqrt(spectrum.values[:k] * spectrum.features)
+
+
+def scores(
+    residuals: Residuals, spectrum: Spectrum, span: slice, width: int | None = None
+) -> Array:
+    """Y2 V for a block of features, unweighted, on all the eigenvectors or the first `width`."""
+    vectors = spectrum.vectors[:, :width]
+    if not residuals.dual:
+        return residuals.rows[span] @ vectors
+    weight = residuals.weight[span, None]
+    lengths = np.sqrt(spectrum.values[: vectors.shape[1]] * spectrum.features)
+    return vectors[span] * lengths / np.sqrt(np.where(weight > 0, weight, np.inf))
+
+
+def principal_vectors(residuals: Residuals, k: int) -> Array:
+    """The top k right singular vectors, n x k, in one go."""
+    return leading_vectors(residuals, decompose(residuals, gram(residuals)), k)

@@ -1,0 +1,116 @@
+"""Least squares for features with missing values, each over the samples that it has.
+
+Filling a gap with its own fitted value changes neither the coefficients nor the residuals. So a
+filled row goes through the same arithmetic as a complete one, and only its covariance and its
+degrees of freedom have to remember the gaps.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from unconfound.matrix.blocks import Array, Rows
+from unconfound.study.design import Design
+
+RIDGE = 1e-11  # lets a covariate go unobserved, as when a whole batch is missing
+SINGULAR = 1e-8
+BATCH_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Filled:
+    values: Array  # g x n
+    observed: Array  # g
+    df: Array  # g
+    unscaled: Array  # g x t x t: the tested block of (XᵀX)⁻¹ over each row's samples
+
+
+def fill(block: Array, design: Design) -> Filled:
+    """Fill the gaps of each row with its fit on the design."""
+    (g, n), t = block.shape, len(design.tested)
+    missing = np.isnan(block)
+    counts = np.count_nonzero(missing, axis=1)
+    # Rows are solved in batches of one size. The padding points at one more sample, all zeros.
+    values = np.zeros((g, n + 1))
+    np.copyto(values[:, :n], block, where=~missing)
+    basis = np.vstack([design.basis, np.zeros(design.basis.shape[1])])
+    tested = design.basis.T @ design.estimator
+    coefficients = values @ basis
+    unscaled, lost = np.zeros((g, t, t)), np.zeros(g, dtype=int)
+    for rows, places in _batches(missing, counts, basis.shape[1]):
+        fitted, unscaled[rows], lost[rows] = _solve(basis[places], coefficients[rows], tested)
+        values[rows[:, None], places] = fitted
+    return Filled(values[:, :n], n - counts, design.df - counts + lost, unscaled + design.unscaled)
+
+
+def _batches(missing: Array, counts: Array, width: int) -> Iterator[tuple[Array, Array]]:
+    """Group the rows by their number of gaps; yield them with the gaps' padded positions."""
+    n = missing.shape[1]
+    places = np.append(np.flatnonzero(missing) % n, n)
+    starts = np.cumsum(counts) - counts
+    grain = 4 if width > 16 else 32  # padding costs little where the design is narrow
+    sizes = np.where(counts < n, -(-counts // grain) * grain, 0)
+    for size in np.unique(sizes[sizes > 0]):
+        alike = np.flatnonzero(sizes == size)
+        step = max(BATCH_CELLS // (size * width), 1)
+        for at in range(0, len(alike), step):
+            rows, rank = alike[at : at + step], np.arange(size)
+            yield rows, places[np.where(rank < counts[rows, None], starts[rows, None] + rank, -1)]
+
+
+def _solve(gone: Array, coefficients: Array, tested: Array) -> tuple[Array, Array, Array]:
+    """Return the fitted values at the gaps, the added covariance, and the rank lost.
+
+    `gone` (g x gaps x d) holds the missing samples' rows of the basis, Z. The normal equations
+    have the matrix I - ZᵀZ; with fewer gaps than columns, I - ZZᵀ is the smaller one (Woodbury).
+    """
+    g, gaps, d = gone.shape
+    across = gone.transpose(0, 2, 1)
+    sides = np.concatenate(
+        [coefficients[:, :, None], np.broadcast_to(tested, (g, *tested.shape))], axis=2
+    )
+    if gaps < d:
+        sides = gone @ sides
+        solved, lost = _solve_complement(gone @ across, sides)
+        return solved[:, :, 0], sides[:, :, 1:].transpose(0, 2, 1) @ solved[:, :, 1:], lost
+    solved, lost = _solve_complement(across @ gone, sides)
+    return (gone @ solved[:, :, :1])[:, :, 0], tested.T @ (solved[:, :, 1:] - tested), lost
+
+
+def _solve_complement(leverage: Array, sides: Array) -> tuple[Array, Array]:
+    """Solve (I - leverage) x = sides, and count the null directions of each matrix."""
+    g, size, _ = leverage.shape
+    system = np.subtract((1 + RIDGE) * np.eye(size), leverage, out=leverage)
+    # A side in general position blows up where the matrix is singular, which is rare.
+    probe = np.broadcast_to(np.sqrt(np.arange(2, size + 2) * np.pi)[:, None] % 1, (g, size, 1))
+    solved = np.linalg.solve(system, np.concatenate([sides, probe], axis=2))
+    suspect = np.abs(solved[:, :, -1]).max(axis=1) > 1e4
+    lost = np.zeros(g, dtype=int)
+    if suspect.any():
+        lost[suspect] = (np.linalg.eigvalsh(system[suspect]) < SINGULAR).sum(axis=1)
+    return solved[:, :, :-1], lost
+
+
+@dataclass(frozen=True)
+class Completed:
+    """The matrix that factors are estimated from: gaps filled from X, and unused rows zeroed."""
+
+    rows: Rows
+    design: Design
+    used: Array
+    gappy: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.rows.shape
+
+    def __getitem__(self, span: slice) -> Array:
+        block, used, gappy = self.rows[span], self.used[span], self.gappy[span]
+        if used.all() and not gappy.any():
+            return block
+        block = block.copy()
+        block[~used] = 0
+        if (wanted := used & gappy).any():
+            block[wanted] = fill(block[wanted], self.design).values
+        return block

@@ -1,0 +1,53 @@
+"""Shrink per-feature variances toward a prior that is estimated from them (Smyth 2004)."""
+
+import numpy as np
+import scipy
+
+from unconfound.matrix.blocks import Array
+
+
+def moderate(
+    variance: Array, df: Array, worth: float = 1.0, mean: Array | None = None
+) -> tuple[Array, float]:
+    """Return the posterior variances and the prior's degrees of freedom.
+
+    A variance has `worth * df` degrees of freedom, with `df` whole. NaNs pass through. Given the
+    features' `mean`, the prior is a smooth function of it.
+    """
+    seen = np.isfinite(variance)
+    if np.count_nonzero(seen) < 3:
+        return variance, 0.0
+    counts = np.bincount(df[seen])
+    half = worth * np.maximum(np.arange(len(counts)), 1) / 2
+    logs = np.log(variance[seen]) - (scipy.special.digamma(half) - np.log(half))[df[seen]]
+    centre, parameters = (logs.mean(), 1) if mean is None else _trend(logs, mean[seen])
+    logs -= centre
+    sampling = counts @ scipy.special.polygamma(1, half) / len(logs)
+    prior = _inverse_trigamma(max(logs @ logs / (len(logs) - parameters) - sampling, 1e-6))
+
+    posterior = worth * df * variance
+    posterior[seen] += 2 * np.exp(centre + scipy.special.digamma(prior))
+    posterior /= 2 * prior + worth * df
+    return posterior, 2 * prior
+
+
+def _trend(logs: Array, mean: Array) -> tuple[Array, int]:
+    """Fit a natural cubic spline with knots at the tertiles; return it and its size."""
+    knots = np.unique(np.quantile(mean, np.linspace(0, 1, 4 if len(mean) >= 30 else 1)))
+    cubes = np.maximum(mean[:, None] - knots, 0) ** 3
+    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    basis = np.column_stack([np.ones_like(mean), mean, slopes[:, :-1] - slopes[:, -1:]])
+    basis = basis[:, : len(knots)]
+    return basis @ np.linalg.lstsq(basis, logs)[0], len(knots)
+
+
+def _inverse_trigamma(value: float) -> float:
+    """Newton's method on 1 / trigamma, which is nearly linear."""
+    x = 0.5 + 1 / value
+    for _ in range(100):
+        trigamma = scipy.special.polygamma(1, x)
+        step = trigamma * (1 - trigamma / value) / scipy.special.polygamma(2, x)
+        x += step
+        if abs(step) < 1e-13 * x:
+            break
+    return float(x)

@@ -1,0 +1,67 @@
+"""A validated study: what ingestion hands to the statistics."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from unconfound.matrix.blocks import Array, Rows
+from unconfound.matrix.stores import Selected
+from unconfound.study.design import Design
+
+
+class Untested(IntEnum):
+    """Why a feature has no statistics. Zero means that nothing stands in the way."""
+
+    constant = 1
+    low_expression = 2
+    contaminant_or_decoy = 3
+    too_few_values = 4
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """One matrix with one design. `subject` can split a study into two: within and between."""
+
+    rows: Rows
+    design: Design
+    name: str = "samples"
+    units: Array | None = None  # each sample's column, where columns are subject means
+    trend: bool = False  # whether the variance prior follows a feature's mean
+    controls: Array | None = None  # which features are negative controls
+
+    def per_sample(self, values: Array) -> Array:
+        """One row for each sample: a subject's values are repeated for each of its samples."""
+        return values if self.units is None else values[self.units]
+
+    def with_controls(self, rows: Array) -> Array:
+        """A mask of these features and the controls."""
+        marked = np.zeros(self.rows.shape[0], dtype=bool)
+        marked[rows] = True
+        return marked if self.controls is None else marked | self.controls
+
+    def subset(self, kept: Array) -> "Stratum":
+        """The features that a mask keeps."""
+        controls = None if self.controls is None else self.controls[kept]
+        return replace(self, rows=Selected(self.rows, np.flatnonzero(kept)), controls=controls)
+
+
+@dataclass(frozen=True)
+class Study:
+    samples: list[str]
+    rows: Rows  # features x samples, on the scale of the analysis
+    strata: list[Stratum]
+    values: str  # the scale of the input
+    untested: Array  # each feature's `Untested` code
+    covariates: dict[str, Array]  # the formula's columns, by coefficient
+    sheet: dict[str, Array]  # every column of the sample sheet: numbers, or text with None
+    account: dict[str, Any]  # how the input was read and what was left out, for the summary
+
+
+SCALES = {
+    "continuous": "values as given",
+    "beta": "M values",
+    "counts": "log2 CPM",
+    "intensity": "log2 intensity",
+}

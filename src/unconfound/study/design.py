@@ -1,0 +1,69 @@
+"""The known covariates X, and the hypotheses about them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from unconfound.matrix.blocks import Array
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """`contrast` times the tested coefficients is zero: a t test for one row, else an F test."""
+
+    name: str
+    contrast: Array  # rows x tested columns
+    baseline: Array | None = None  # times the coefficients: from a feature's mean to the reference
+
+    @property
+    def joint(self) -> bool:
+        return len(self.contrast) > 1
+
+
+@dataclass(frozen=True)
+class Design:
+    matrix: Array  # X: n x d, of full column rank
+    tested: Array  # the t tested columns
+    hypotheses: tuple[Hypothesis, ...]
+
+    @classmethod
+    def testing(cls, matrix: Array, column: int) -> "Design":
+        """A design that tests one column."""
+        return cls(matrix, np.array([column]), (Hypothesis("x", np.ones((1, 1))),))
+
+    @property
+    def df(self) -> int:
+        """m = n - d."""
+        return self.matrix.shape[0] - self.matrix.shape[1]
+
+    @cached_property
+    def basis(self) -> Array:
+        """An orthonormal basis of X, n x d. Removing it from a row does the work of Q_X."""
+        return np.linalg.qr(self.matrix)[0]
+
+    @cached_property
+    def estimator(self) -> Array:
+        """The tested columns of X (XᵀX)⁻¹, n x t: a row times this gives its effects."""
+        lengths = np.linalg.norm(self.matrix, axis=0)
+        inverse = np.linalg.inv(self.basis.T @ (self.matrix / lengths))
+        return self.basis @ inverse[self.tested].T / lengths[self.tested]
+
+    @cached_property
+    def unscaled(self) -> Array:
+        """The tested block of (XᵀX)⁻¹, t x t."""
+        return self.estimator.T @ self.estimator
+
+    @property
+    def untested_basis(self) -> Array:
+        return np.linalg.qr(np.delete(self.matrix, self.tested, axis=1))[0]
+
+    def adjusted(self, hidden: Array) -> "Design":
+        """[X, Ĉ], with the same hypotheses."""
+        return replace(self, matrix=np.hstack([self.matrix, hidden]))
+
+
+def remove(basis: Array, block: Array) -> Array:
+    """Take the fit on an orthonormal basis (n x d) out of each row."""
+    fitted = (block @ basis) @ basis.T
+    return np.subtract(block, fitted, out=fitted)
