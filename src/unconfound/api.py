@@ -10,11 +10,7 @@ import polars as pl
 
 from unconfound.config.settings import Options, validate
 from unconfound.errors import InputError
-from unconfound.ingest.assemble import ingest
-from unconfound.ingest.readers.annotation import annotate, read_annotation
-from unconfound.ingest.readers.binary import from_pandas
-from unconfound.ingest.readers.matrix import InMemory
-from unconfound.ingest.readers.sheet import sheet_from_frame
+from unconfound.ingest.assemble import ingest_frames
 from unconfound.matrix import blocks
 from unconfound.results.comparison import compare
 from unconfound.results.summary import factor_columns, summarise, term_results
@@ -54,18 +50,15 @@ def fit(
         study_keys["controls"] = fspath(controls)
     elif isinstance(controls, pd.Index | pd.Series | np.ndarray):
         study_keys["controls"] = controls.tolist()
+    if not (features is None or isinstance(features, pd.DataFrame)):
+        features = fspath(features)
     options = validate(Options, {"values": "continuous", **study_keys}, "fit()")
+    if threads is not None and (type(threads) is not int or threads < 1):
+        raise InputError(f"fit(): threads: {threads!r} is not valid (expected: an int, 1 or more).")
 
     with blocks.using(threads):
-        sheet = sheet_from_frame(samples, "samples")
-        source = InMemory(matrix, sheet, options)
-        found = ingest(source, sheet, options)
-        study, ids, known = found.study, source.frame.index[found.rows], found.features
-        if isinstance(features, pd.DataFrame):
-            known = annotate(known, from_pandas(features), "features")
-        elif features is not None:
-            known = annotate(known, read_annotation(fspath(features)), fspath(features))
-
+        found = ingest_frames(matrix, samples, features, options)
+        study, ids, known = found.study, found.ids, found.features
         check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum) for stratum in study.strata]
         ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
@@ -92,7 +85,7 @@ def _associations(
     frames, terms = [], {}
     annotation = {column.name: column.to_numpy() for column in annotation_columns(features)}
     for result in term_results(study, outcomes):
-        labels = {"feature": ids.to_numpy(), "term": result.name}
+        labels = {"feature": ids.to_flat_index(), "term": result.name}
         frames.append(pd.DataFrame(labels | result.columns(slice(None)) | annotation, copy=False))
         terms[result.name] = result.summary(level)
     return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True), terms

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from unconfound.errors import InputError, suggestion
+from unconfound.errors import InputError, listing, suggestion
 
 MethodName = Literal[
     "calibrated", "adaptive", "bc", "bc-weighted", "naive",
@@ -27,6 +27,7 @@ Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 AsTyped = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
+NEED_CONTROLS = {"ruv2", "ruv4"}
 RESERVED = {"index.html", "logs", "simulations"}  # in the output folder
 
 
@@ -111,7 +112,7 @@ class Options(Section):
 
     @property
     def needs_controls(self) -> bool:
-        return bool({"ruv2", "ruv4"} & set(self.methods))
+        return bool(NEED_CONTROLS & set(self.methods))
 
     def recorded(self) -> dict[str, Any]:
         """The settings for the summary: all that bear on the results, and no paths."""
@@ -230,6 +231,16 @@ class Config(Section):
         if taken := RESERVED & {name.casefold() for name in merged}:
             raise ValueError(f"the workflow uses the name {min(taken)!r}. Rename that study.")
         return {**given, "studies": merged}
+
+    @model_validator(mode="after")
+    def _controls_to_calibrate(self) -> Self:
+        lacking = [name for name, study in self.studies.items() if not study.controls]
+        if lacking and (methods := NEED_CONTROLS & set(self.calibration.methods)):
+            raise ValueError(
+                f"calibration.methods: {min(methods)} needs `controls`, the negative control "
+                f"features. Give them for {listing(lacking)}, or remove that method."
+            )
+        return self
 
 
 Model = TypeVar("Model", bound=Section)

@@ -14,11 +14,13 @@ from unconfound.ingest.formula.covariates import Covariates, describe
 from unconfound.ingest.formula.selection import select
 from unconfound.ingest.formula.strata import build_terms, plan_strata
 from unconfound.ingest.formula.terms import Formula, Term
-from unconfound.ingest.readers.annotation import annotate, find_controls, read_annotation
+from unconfound.ingest.readers.annotation import annotate, find_controls
 from unconfound.ingest.readers.formats import open_table
-from unconfound.ingest.readers.matching import PLAIN
+from unconfound.ingest.readers.frame import FrameTable
+from unconfound.ingest.readers.matching import PLAIN, verify
 from unconfound.ingest.readers.matrix import FLAGGED, Matrix, join_table
-from unconfound.ingest.readers.sheet import Sheet, read_sheet
+from unconfound.ingest.readers.sheet import Sheet, read_sheet, sheet_from_frame
+from unconfound.ingest.readers.table import Table
 from unconfound.ingest.scales import beta, counts, intensity
 from unconfound.ingest.scales.raw import Raw, check_distinct, check_scale
 from unconfound.matrix.blocks import Array, Rows
@@ -30,23 +32,40 @@ from unconfound.study import Stratum, Study, Untested
 class Ingested:
     study: Study
     features: pl.DataFrame  # `feature`, then any annotation
-    rows: Array | slice  # the matrix's rows that are features
+    index: pd.Index | None  # a frame's own labels, where they are the features' ids
+
+    @property
+    def ids(self) -> pd.Index:
+        return pd.Index(self.features["feature"].to_numpy()) if self.index is None else self.index
 
 
 def ingest_files(settings: StudySettings, path: str, most_cells: float = np.inf) -> Ingested:
     """Read a study's files. The matrix is streamed into a binary file at `path`."""
     sheet, table = read_sheet(settings.samples), open_table(settings.matrix, settings.decimal)
-    found = ingest(join_table(table, sheet, settings, path, most_cells), sheet, settings)
-    if settings.features is None:
-        return found
-    features = annotate(found.features, read_annotation(settings.features), settings.features)
-    return Ingested(found.study, features, found.rows)
+    return _ingest(table, sheet, settings.features, settings, path, most_cells)
 
 
-def ingest(matrix: Matrix, sheet: Sheet, options: Options) -> Ingested:
+def ingest_frames(
+    matrix: pd.DataFrame, samples: pd.DataFrame, known: pd.DataFrame | str | None, options: Options
+) -> Ingested:
+    """Read frames as their files would be. Floats that need no change are not copied."""
+    table = FrameTable("matrix", matrix, options.decimal)
+    return _ingest(table, sheet_from_frame(samples, "samples"), known, options)
+
+
+def _ingest(
+    table: Table,
+    sheet: Sheet,
+    annotation: pd.DataFrame | str | None,
+    options: Options,
+    path: str | None = None,
+    most_cells: float = np.inf,
+) -> Ingested:
     # The sheet and the design come first: their faults show before a large matrix is read.
-    matrix.verify(sheet)
-    match, formula = matrix.match, Formula(options.design, sheet.columns)
+    matrix = join_table(table, sheet, options)
+    match = matrix.match
+    verify(match, table.name, sheet, [match.candidates[place] for place in matrix.samples])
+    formula = Formula(options.design, sheet.columns)
     needed = list(formula.sources)
     if options.subject is not None:
         sheet.column(options.subject, "subject")
@@ -64,7 +83,10 @@ def ingest(matrix: Matrix, sheet: Sheet, options: Options) -> Ingested:
     terms = build_terms(sheet.name, formula, covariates)
     plans = plan_strata(sheet.name, terms, covariates, options, list(sheet.columns))
 
-    values, features, feature_rows, raw = _load(matrix, list(kept), samples, terms, options)
+    store, features = matrix.load(list(kept), path, most_cells)
+    raw = Raw(table.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
+    values, features, feature_rows = _rescale(raw, features, terms, options)
+    features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
     strata = []
     for plan in plans:
@@ -85,17 +107,15 @@ def ingest(matrix: Matrix, sheet: Sheet, options: Options) -> Ingested:
     known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
     everything = reader.for_report(rows)
     study = Study(samples, values, strata, options.values, untested, known, everything, account)
-    return Ingested(study, features, feature_rows)
+    return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 
-def _load(
-    matrix: Matrix, places: list[int], samples: list[str], terms: list[Term], options: Options
-) -> tuple[Rows, pl.DataFrame, Array | slice, Raw]:
-    """Read the values, and put them on the scale of the analysis."""
-    store, features = matrix.load(places, writable=options.values != "continuous")
+def _rescale(
+    raw: Raw, features: pl.DataFrame, terms: list[Term], options: Options
+) -> tuple[Rows, pl.DataFrame, Array | slice]:
+    """Put the values on the scale of the analysis, and keep the rows that are features."""
     if features.is_empty():
-        raise InputError(f"{matrix.name}: the matrix has no features.")
-    raw = Raw(matrix.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
+        raise InputError(f"{raw.name}: the matrix has no features.")
     if FLAGGED in features.columns:
         raw.untested[features[FLAGGED].to_numpy()] = Untested.contaminant_or_decoy
         features = features.drop(FLAGGED)
@@ -104,19 +124,22 @@ def _load(
     check_scale(raw, options.values)
     if options.subject is None:
         check_distinct(raw)
+    rewritten = options.values != "continuous" or raw.untested[~summary].any()
+    if rewritten and isinstance(raw.rows, np.ndarray):
+        raw.rows = np.require(raw.rows, requirements="W")  # the caller's frame stays as it is
     if options.values == "beta":
         beta.to_m_values(raw)
     elif options.values == "intensity":
         intensity.to_log(raw)
     elif options.values == "counts":
         counts.to_log_cpm(raw, _smallest_group(terms))
-    elif raw.untested[~summary].any():
+    elif rewritten:
         raw.rewrite(lambda block: block)
     if not summary.any():
-        return store, features, slice(None), raw
+        return raw.rows, features, slice(None)
     raw.notes.append(f"Summary rows were dropped: {listing(features['feature'].filter(summary))}.")
     rows = np.flatnonzero(~summary)
-    return Selected(store, rows), features[rows], rows, raw
+    return Selected(raw.rows, rows), features[rows], rows
 
 
 def _smallest_group(terms: list[Term]) -> float:

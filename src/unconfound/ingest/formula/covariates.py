@@ -42,7 +42,9 @@ class Covariates:
     def numbers(self, name: str, rows: list[int]) -> Array:
         sheet, text = self.sheet, self._cells(name, rows)
         place = f"{sheet.name}: column {name!r}"
-        mark = self.options.decimal or cells.decimal_mark(text, sheet.semicolons, place)
+        pointed = name in sheet.typed and not any("," in cell for cell in text)
+        given = "." if pointed else self.options.decimal
+        mark = given or cells.decimal_mark(text, sheet.semicolons, place)
         values, bad = cells.numbers(pl.Series(text, dtype=pl.String), mark)
         for i in [*bad, *np.flatnonzero(np.isinf(values))]:
             sample = sheet.columns[self.id_column][rows[i]]

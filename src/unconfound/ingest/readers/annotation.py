@@ -1,24 +1,19 @@
 """What is known about the features: an annotation table, and negative controls."""
 
+import pandas as pd
 import polars as pl
 
 from unconfound.errors import InputError, listing
 from unconfound.ingest.readers.formats import open_table, suffix_of
+from unconfound.ingest.readers.frame import FrameTable
 from unconfound.ingest.readers.sheet import distinct
 from unconfound.ingest.readers.text import open_text
 from unconfound.matrix.blocks import Array
 
 
-def read_annotation(path: str) -> pl.DataFrame:
-    table = open_table(path)
-    columns = zip(distinct(table.header), table.header, table.read_text(range(len(table.header))))
-    return pl.DataFrame(
-        {name: cells for name, given, cells in columns if given or (cells != "").any()}
-    )
-
-
-def annotate(features: pl.DataFrame, annotation: pl.DataFrame, name: str) -> pl.DataFrame:
+def annotate(features: pl.DataFrame, source: str | pd.DataFrame) -> pl.DataFrame:
     """Join by the column that holds the most feature ids. An id's first row counts."""
+    name, annotation = _read(source)
     ids = features["feature"]
     glimpse = ids.gather_every(len(ids) // 10_000 + 1)
     overlap = {c.name: glimpse.is_in(c.cast(pl.String).implode()).sum() for c in annotation}
@@ -28,14 +23,20 @@ def annotate(features: pl.DataFrame, annotation: pl.DataFrame, name: str) -> pl.
             f"{name}: no column holds the matrix's feature ids, such as {listing(ids[:3])}. Its "
             f"first column has {listing(annotation[:3, 0])}. Use the same ids in both."
         )
-    rest = [
-        column for column in annotation.columns if column and column not in (key, *features.columns)
-    ]
-    known = annotation.select(
-        pl.col(key).cast(pl.String).alias("feature"), *(annotation[c] for c in rest)
-    )
+    rest = [annotation[c] for c in annotation.columns if c not in ("", key, *features.columns)]
+    known = annotation.select(annotation[key].cast(pl.String).alias("feature"), *rest)
     known = known.unique("feature", keep="first")
     return features.join(known, on="feature", how="left", maintain_order="left")
+
+
+def _read(source: str | pd.DataFrame) -> tuple[str, pl.DataFrame]:
+    if isinstance(source, pd.DataFrame):
+        frame = FrameTable("features", source)
+        names = ["", *distinct(frame.header[1:])]
+        return frame.name, pl.DataFrame({name: frame.typed(i) for i, name in enumerate(names)})
+    table = open_table(source)
+    columns = zip(distinct(table.header), table.header, table.read_text(range(len(table.header))))
+    return source, pl.DataFrame({name: c for name, given, c in columns if given or (c != "").any()})
 
 
 def find_controls(controls: list[str] | str, ids: pl.Series) -> Array:
@@ -44,7 +45,7 @@ def find_controls(controls: list[str] | str, ids: pl.Series) -> Array:
         suffix_of(controls)
         with open_text(controls) as file:
             controls = [line.strip().strip('"') for line in file if line.strip()]
-    marked = ids.is_in(controls).to_numpy()
+    marked = ids.is_in([id_.strip() for id_ in controls]).to_numpy()
     if not marked.any():
         raise InputError(
             f"controls: none of {listing(controls)} is among the matrix's features, such as "

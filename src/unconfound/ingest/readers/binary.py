@@ -13,17 +13,20 @@ import polars as pl
 
 from unconfound.errors import InputError
 from unconfound.ingest.readers import cells
+from unconfound.ingest.readers.frame import FrameTable
 from unconfound.ingest.readers.table import CHUNK_CELLS, HEAD_ROWS, Chunk, Table, find_header
 
 
-class FrameTable(Table):
+class PolarsTable(Table):
     def __init__(self, name: str, frame: pl.LazyFrame, header: list[str] | None = None) -> None:
         self.name, self.frame = name, frame
         self.columns = frame.collect_schema().names()
         self.header = header or self.columns
         self.fewest_rows = frame.select(pl.len()).collect().item()
-        glimpse = frame.head(max(min(HEAD_ROWS, CHUNK_CELLS // len(self.header)), 5)).collect()
-        self.head = [[cells.as_text(cell) for cell in row] for row in glimpse.rows()]
+        self.head = frame.head(max(min(HEAD_ROWS, CHUNK_CELLS // len(self.header)), 5)).collect()
+
+    def glimpse(self, column: int) -> list[str]:
+        return [cells.as_text(cell) for cell in self.head[:, column]]
 
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
         wanted = self.frame.select(self.columns[i] for i in {*text, *numeric})
@@ -52,8 +55,10 @@ class ArrayTable(Table):
         self.name, self.values = name, values
         self.names = pl.Series([str(row) for row in rows], dtype=pl.String)
         self.header = ["", *map(str, columns)]
-        self.head = [[row, *["0"] * len(columns)] for row in self.names[:5]]
-        self.fewest_rows = len(rows)
+        self.fewest_rows, self.indexed = len(rows), True
+
+    def glimpse(self, column: int) -> list[str]:
+        return [] if column else self.names[:HEAD_ROWS].to_list()
 
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
         size, columns = max(4 * CHUNK_CELLS // len(self.header), 1), np.array(numeric, int) - 1
@@ -78,12 +83,12 @@ def excel_table(path: str) -> Table:
     header, rows = excel_rows(path)
     schema = {str(i): pl.String for i in range(len(header))}
     frame = pl.LazyFrame([row for _, row in rows], schema=schema, orient="row")
-    return FrameTable(path, frame, header)
+    return PolarsTable(path, frame, header)
 
 
 def parquet_table(path: str) -> Table:
     with _library(path, "polars", "Parquet"):
-        return FrameTable(path, pl.scan_parquet(path, glob=False))
+        return PolarsTable(path, pl.scan_parquet(path, glob=False))
 
 
 def read_anndata(path: str) -> Any:
@@ -102,7 +107,7 @@ def rds_table(path: str) -> Table:
     with _library(path, "rdata", "rds") as rdata:
         stored = rdata.read_rds(path)
     if isinstance(stored, pd.DataFrame):
-        return FrameTable(path, from_pandas(stored).lazy())
+        return FrameTable(path, stored)
     named = getattr(stored, "ndim", 0) == 2 and len(getattr(stored, "coords", ())) == 2
     if not named or stored.dtype.kind not in "iuf":
         raise InputError(
@@ -111,20 +116,6 @@ def rds_table(path: str) -> Table:
             "and write.csv(as.data.frame(colData(x)), 'samples.csv')."
         )
     return ArrayTable(path, stored.values, *(stored[axis].values for axis in stored.dims))
-
-
-def from_pandas(frame: pd.DataFrame) -> pl.DataFrame:
-    """The index, then the columns: numbers as they are, and the rest as text."""
-
-    def convert(column: "pd.Series[Any]") -> pl.Series:
-        if column.dtype.kind in "iuf" and not column.hasnans:
-            return pl.Series(column.to_numpy())
-        if column.dtype.kind in "iuf":
-            return pl.Series(column.to_numpy(dtype=float, na_value=np.nan), nan_to_null=True)
-        return pl.Series([None if pd.isna(cell) else str(cell) for cell in column], dtype=pl.String)
-
-    columns = {"": frame.index.to_series(), **{str(name): column for name, column in frame.items()}}
-    return pl.DataFrame({name: convert(column) for name, column in columns.items()})
 
 
 @contextmanager

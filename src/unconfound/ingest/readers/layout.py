@@ -25,7 +25,7 @@ class Layout:
 
 
 def text_columns(table: Table, places: list[int]) -> list[int]:
-    return [i for i in places if not is_numeric(row[i] for row in table.head[:40])]
+    return [i for i in places if not is_numeric(table.glimpse(i)[:40])]
 
 
 def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
@@ -69,6 +69,8 @@ def _feature_id(table: Table, leading: list[int], text: list[int], given: str | 
                 f"{table.name}: `feature_id` names {given!r}, which is no column. {hint}"
             )
         return header.index(given)
+    if table.indexed:
+        return 0
     if len(leading) > 3 and header[0].startswith("#") and CHROMOSOME.fullmatch(header[0]):  # BED
         return 3
     named = [i for i in leading if not (ROW_NUMBER.fullmatch(header[i]) and i not in text)]
@@ -78,4 +80,10 @@ def _feature_id(table: Table, leading: list[int], text: list[int], given: str | 
         return first[0]
     if not leading and len(header) > 1 and header[-1].startswith("__index"):  # pandas' Parquet
         return len(header) - 1
+    first = [i for i in first if _could_be_ids(table.glimpse(i))]
     return next(iter(known or [i for i in leading if i in text] or first or leading or text), None)
+
+
+def _could_be_ids(numbers: list[str]) -> bool:
+    """Numbers that repeat, or are not whole, are a sample that the sheet lacks."""
+    return len(set(filter(str.isdigit, numbers))) == len(numbers)

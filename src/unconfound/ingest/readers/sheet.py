@@ -1,11 +1,13 @@
 """Sample sheets, held as text so that ids such as 01005 and NA survive."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import Any
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from unconfound.errors import InputError, suggestion
 from unconfound.ingest.readers import binary
@@ -21,6 +23,7 @@ class Sheet:
     lines: list[int]  # where each row stands in the file
     semicolons: bool = False
     categories: dict[str, list[str]] = field(default_factory=dict)  # a frame's own level orders
+    typed: Container[str] = ()  # the columns that may hold real numbers, written here with a point
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -35,19 +38,20 @@ class Sheet:
 def read_sheet(path: str) -> Sheet:
     suffix = suffix_of(path)
     if suffix in EXCEL:
-        return _from_rows(path, *binary.excel_rows(path))
+        header, rows = binary.excel_rows(path)
+        return _from_rows(path, header, rows, typed=header)
     if suffix == ".h5ad":
         return sheet_from_frame(binary.read_anndata(path).obs, path)
     if suffix in READERS:
         table = open_table(path)
         columns = table.read_text(range(len(table.header)))
-        return _from_rows(path, table.header, enumerate(map(list, zip(*columns)), 1))
+        return _from_rows(path, table.header, enumerate(zip(*columns), 1), typed=table.header)
     with open_text(path) as file:
         metadata = list(takewhile(lambda line: line.startswith("!") or not line.strip(), file))
     if any(line.startswith("!Sample_geo_accession") for line in metadata):
         return _from_geo(path, metadata)
     text = TextTable(path)
-    return _from_rows(path, text.header, text.rows(), text.separator == ";")
+    return _from_rows(path, text.header, text.rows(), semicolons=text.separator == ";")
 
 
 def sheet_from_frame(frame: pd.DataFrame, name: str) -> Sheet:
@@ -61,8 +65,8 @@ def sheet_from_frame(frame: pd.DataFrame, name: str) -> Sheet:
         for column, s in zip(header, series)
         if isinstance(s.dtype, pd.CategoricalDtype)
     }
-    lines = list(range(1, len(frame) + 1))
-    return Sheet(name, dict(zip(distinct(header), columns)), lines, categories=categories)
+    typed = [column for column, s in zip(header, series) if infer_dtype(s) != "string"]
+    return _from_rows(name, header, enumerate(zip(*columns), 1), categories=categories, typed=typed)
 
 
 def distinct(header: list[str]) -> list[str]:
@@ -75,10 +79,7 @@ def distinct(header: list[str]) -> list[str]:
 
 
 def _from_rows(
-    name: str,
-    header: list[str],
-    numbered: Iterable[tuple[int, list[str]]],
-    semicolons: bool = False,
+    name: str, header: list[str], numbered: Iterable[tuple[int, Sequence[str]]], **known: Any
 ) -> Sheet:
     rows = dict(numbered)
     columns = {
@@ -92,7 +93,7 @@ def _from_rows(
         if chip in columns and place in columns:  # as the matrix of an Illumina array names them
             joined = [f"{a}_{b}" for a, b in zip(columns[chip], columns[place])]
             columns.setdefault(f"{chip}_{place}", joined)
-    return Sheet(name, columns, list(rows), semicolons)
+    return Sheet(name, columns, list(rows), **known)
 
 
 def _from_geo(name: str, metadata: list[str]) -> Sheet:

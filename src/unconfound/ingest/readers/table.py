@@ -22,8 +22,12 @@ class Chunk:
 class Table:
     name: str
     header: list[str]
-    head: list[list[str]]  # the first rows, as text
     fewest_rows = 0  # a lower bound, known without reading the rows
+    indexed = False  # whether the first column is known to hold the rows' ids
+
+    def glimpse(self, column: int) -> list[str]:
+        """A column's first cells."""
+        raise NotImplementedError
 
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
         raise NotImplementedError

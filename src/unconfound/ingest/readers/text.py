@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TextIO
 
 import numpy as np
@@ -64,8 +64,10 @@ class TextTable(Table):
         if all(len(row) == len(self.header) + 1 for row in self.head[:2]):
             trailing = not any(row[-1] for row in self.head)
             self.header = [*self.header, ""] if trailing else ["", *self.header]
-        self.head = [(row + [""] * len(self.header))[: len(self.header)] for row in self.head]
         self.fewest_rows = os.path.getsize(path) // (2 * max(map(len, lines)))
+
+    def glimpse(self, column: int) -> list[str]:
+        return [row[column] if column < len(row) else "" for row in self.head]
 
     def _first_lines(self) -> list[str]:
         lines, rows, size = [], 0, 0
@@ -80,10 +82,11 @@ class TextTable(Table):
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Every row with its line number, for a small table."""
         with open_text(self.name) as file:
-            yield from self._checked(islice(file, self.skipped, None), self.skipped)
+            for line, row in self._checked(islice(file, self.skipped, None), 0):
+                yield self.skipped + line, row
 
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
-        glimpse = (row[i] for row in self.head[:50] for i in numeric[:200])
+        glimpse = (cell for i in numeric[:200] for cell in self.glimpse(i)[:50])
         decimal = self.decimal or cells.decimal_mark(glimpse, self.separator == ";", self.name)
         columns = np.array(numeric, dtype=int)
         chunks = announced(self._chunks(), lambda i: f"{i * CHUNK_CHARACTERS >> 20:,} MB read")
@@ -105,7 +108,8 @@ class TextTable(Table):
         width = len(self.header) + 1
         flat = self._regular_cells(chunk)
         if flat is None:
-            flat = self._irregular_cells(before, chunk, numeric.max(initial=0) + 1)
+            checked = self._checked(chunk.split("\n"), before, numeric.max(initial=0) + 1)
+            flat = pl.Series([c for _, row in checked for c in (*row, END_OF_ROW)], dtype=pl.String)
         labels = [flat.gather_every(width, i).fill_null("").str.strip_chars() for i in text]
         if not len(numeric):
             return Chunk(labels, np.empty((len(flat) // width, 0)))
@@ -116,8 +120,8 @@ class TextTable(Table):
             values.ravel()[odd], bad = cells.numbers(doubtful, decimal)
             if len(bad):
                 row, column = int(rows[bad[0]]), int(numeric[columns[bad[0]]])
-                lines = self._checked(chunk.split("\n"), self._lines_before(before))
-                place = f"line {next(islice(lines, row, None))[0]} ({flat[row * width]!r})"
+                line, _ = next(islice(self._checked(chunk.split("\n"), before), row, None))
+                place = f"line {self._lines_before(before) + line} ({flat[row * width]!r})"
                 place = f"{self.name}: {place}, column {self.header[column]!r}"
                 raise cells.not_a_number(place, doubtful[int(bad[0])])
         return Chunk(labels, values)
@@ -144,24 +148,10 @@ class TextTable(Table):
         regular = len(flat) % width == 0 and ends.eq_missing(END_OF_ROW).all()
         return flat if regular and not firsts.str.contains(r'^\s*("|#|!|$)').any() else None
 
-    def _irregular_cells(self, before: int, chunk: str, least: int) -> pl.Series:
-        try:
-            rows = [row for _, row in self._checked(chunk.split("\n"), 0, least)]
-        except InputError:
-            # Lines are counted only now that a message needs their number.
-            rows = [
-                row
-                for _, row in self._checked(chunk.split("\n"), self._lines_before(before), least)
-            ]
-        return pl.Series([cell for row in rows for cell in (*row, END_OF_ROW)], dtype=pl.String)
-
     def _lines_before(self, before: int) -> int:
-        lines = self.skipped
-        for position, chunk in self._chunks():
-            if position == before:
-                break
-            lines += chunk.count("\n")
-        return lines
+        """Lines are counted only when a message needs their number."""
+        earlier = takewhile(lambda chunk: chunk[0] < before, self._chunks())
+        return self.skipped + sum(chunk.count("\n") for _, chunk in earlier)
 
     def _checked(
         self, lines: Iterable[str], before: int, least: int = 1
@@ -173,11 +163,11 @@ class TextTable(Table):
                 continue
             if any(row[width:]) or len(row) < least:
                 raise InputError(
-                    f"{self.name}: line {before + line} ({row[0][:60]!r}) has {len(row)} cells, "
-                    f"but the header has {width}. Check for a cut-off file, or a stray separator "
-                    "or quote."
+                    f"{self.name}: line {self._lines_before(before) + line} ({row[0][:60]!r}) has "
+                    f"{len(row)} cells, but the header has {width}. Check for a cut-off file, or "
+                    "a stray separator or quote."
                 )
-            yield before + line, (row + [""] * width)[:width]
+            yield line, (row + [""] * width)[:width]
 
 
 def _is_data(row: list[str]) -> bool:

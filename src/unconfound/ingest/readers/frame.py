@@ -1,0 +1,71 @@
+"""A pandas frame as a table: its index, then its columns."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from unconfound.ingest.readers import cells
+from unconfound.ingest.readers.table import HEAD_ROWS, Chunk, Table
+from unconfound.matrix.blocks import Array
+
+
+class FrameTable(Table):
+    def __init__(self, name: str, frame: pd.DataFrame, decimal: str | None = None) -> None:
+        self.name, self.frame, self.decimal, self.fewest_rows = name, frame, decimal, len(frame)
+        self.header = [cells.as_text(frame.index.name), *_text(frame.columns)]
+        self.indexed = not isinstance(frame.index, pd.RangeIndex) or bool(self.header[0])
+
+    def glimpse(self, column: int) -> list[str]:
+        return _text(self._column(column, HEAD_ROWS)).to_list()
+
+    def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
+        """One chunk. Its values are the frame's own where they can be, and are then read-only."""
+        frame = self.frame.iloc[:, as_slice([i - 1 for i in numeric])]
+        if all(dtype.kind in "iuf" for dtype in set(frame.dtypes)):
+            plain = all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes))
+            values = (frame if plain else frame.astype(float)).to_numpy(dtype=float).view()
+            values.flags.writeable = not np.may_share_memory(values, frame.iloc[:, :1])
+        else:
+            values = self._parse(frame)
+        yield Chunk([_text(self._column(i)) for i in text], values)
+
+    def typed(self, column: int) -> pl.Series:
+        """Numbers as they are, and the rest as text."""
+        found = self._column(column)
+        if found.dtype.kind not in "iuf":
+            return _text(found).replace("", None)
+        numbers = found.to_numpy(float, na_value=np.nan) if found.hasnans else found.to_numpy()
+        return pl.Series(numbers, nan_to_null=True)
+
+    def _column(self, place: int, rows: int | None = None) -> "pd.Index | pd.Series":
+        return self.frame.iloc[:rows, place - 1] if place else self.frame.index[:rows]
+
+    def _parse(self, frame: pd.DataFrame) -> Array:
+        """Text is read as in a file. The decimal mark does not concern the numbers among it."""
+        written = (c.strip() for c in frame.iloc[:50, :200].to_numpy().flat if isinstance(c, str))
+        mark = self.decimal or cells.decimal_mark(written, False, self.name)
+        values = np.empty(frame.shape)
+        for place, (name, column) in enumerate(frame.items()):
+            text = [c if isinstance(c, str) else str(c).replace(".", mark) for c in column]
+            values[:, place], bad = cells.numbers(pl.Series(text), mark)
+            if len(bad):
+                where = f"{self.name}: row {frame.index[bad[0]]!r}, column {name!r}"
+                raise cells.not_a_number(where, text[bad[0]])
+        return values
+
+
+def as_slice(places: list[int]) -> slice | list[int]:
+    """Ascending places, as a slice if they are neighbours: that selects without a copy."""
+    neighbours = places and places[-1] - places[0] == len(places) - 1
+    return slice(places[0], places[-1] + 1) if neighbours else places
+
+
+def _text(column: "pd.Index | pd.Series") -> pl.Series:
+    if pd.api.types.infer_dtype(given := column.to_numpy(), skipna=False) == "string":
+        return pl.Series(given.tolist(), dtype=pl.String).str.strip_chars()
+    if given.dtype.kind in "iu":
+        return pl.Series(given).cast(pl.String)
+    text = ["" if gap else str(cell).strip() for cell, gap in zip(column, pd.isna(given))]
+    return pl.Series(text, dtype=pl.String)
