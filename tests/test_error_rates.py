@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import stats
 from support import fit_toy, toy
 
 from unconfound.config.settings import Calibration, Simulations
@@ -37,9 +38,20 @@ def test_the_naive_omega_shrinks_as_predicted(tables):
     assert mean["corrected"] == pytest.approx(1, abs=0.2)
 
 
-def test_the_test_of_no_confounding_tells_the_two_apart(tables):
-    assert tables["confounding_test"].filter(size=0)["rejected"].max() < 0.5
+def test_the_test_of_no_confounding_finds_weak_confounding(tables):
     assert tables["confounding_test"].filter(size=1)["rejected"].min() > 0.8
+
+
+def test_the_test_of_no_confounding_holds_its_level():
+    matrix, samples = toy(p=1000, n=40)
+    found = []
+    for seed in range(300):  # groups drawn at random are not confounded
+        group = np.random.default_rng(seed).permutation(40) % 2
+        result = fit_toy(matrix, samples.assign(group=group), factors=2, threads=1)
+        found.append(result.summary["terms"]["group"]["confounding_p"])
+    low, high = stats.binom.interval(0.99, len(found), 0.05)
+    assert low <= np.sum(np.array(found) < 0.05) <= high
+    assert stats.kstest(found, "uniform").pvalue > 0.01
 
 
 def test_a_run_does_not_depend_on_its_batch():
@@ -59,6 +71,18 @@ def test_the_default_holds_on_a_real_matrix(leukemia, gaps):
     assert runs.filter(method="calibrated")["fdp"].mean() < 0.13
     assert runs.filter(method="calibrated")["power"].mean() > 0.25
     assert runs.filter(method="none")["fdp"].mean() > 0.3
+
+
+def test_calibration_reports_the_power_that_its_effects_allow():
+    """In pure noise, effects are N(0, 100 / n) and their errors N(0, 4 / n): z is N(0, 26)."""
+    values = np.random.default_rng(0).normal(size=(8000, 200))
+    stratum = Stratum(values, Design.testing(np.ones((200, 1)), 0))
+    runs = pl.DataFrame(score_methods(stratum, Calibration(), ["calibrated"], "auto", "random"))
+    z = np.linspace(1, 5, 1000)
+    null, power = 2 * stats.norm.sf(z), 2 * stats.norm.sf(z / np.sqrt(26))
+    expected = power[null <= 0.1 * (0.95 * null + 0.05 * power)].max()  # Benjamini-Hochberg
+    assert runs["power"].mean() == pytest.approx(expected, abs=0.04)
+    assert runs["fdp"].mean() == pytest.approx(0.095, abs=0.02)
 
 
 @pytest.mark.parametrize("k", [0, 1, 3])

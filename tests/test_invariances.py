@@ -1,5 +1,7 @@
 """What must not change a result."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,26 +9,30 @@ from hypothesis import strategies as st
 from scipy import stats
 from support import assert_same, fit_toy, toy
 
+from unconfound.config.settings import MethodName
 from unconfound.matrix import blocks
 from unconfound.results.diagnostics import sensitivity
+from unconfound.stats import decomposition
 from unconfound.stats.analysis import Analysis
 from unconfound.stats.distributions import TTail
 from unconfound.stats.factors import factor_analysis
 from unconfound.stats.held_out import held_out
-from unconfound.stats.methods import METHODS
 from unconfound.study import Stratum
 from unconfound.study.design import Design
 
 CONTROLS = [f"g{i}" for i in range(10, 40)]
 seeds = st.integers(0, 10**6)
-methods = st.sampled_from(list(METHODS))
-shapes = st.sampled_from([(200, 24), (50, 70)])  # the second takes the features' Gram matrix
-gaps = st.sampled_from([0, 0.1])
+METHODS = get_args(MethodName)
+every_method = pytest.mark.parametrize("method", METHODS)
+shapes = pytest.mark.parametrize("shape", [(200, 24), (50, 70)], ids=["tall", "dual"])
+gaps = pytest.mark.parametrize("gaps", [0, 0.1])
 
 
-@given(seeds, methods, shapes, gaps)
-def test_order_and_units(seed, method, shape, gaps):
-    matrix, samples = toy(seed, *shape, gaps=gaps)
+@every_method
+@shapes
+@gaps
+def test_order_and_units(method, shape, gaps):
+    matrix, samples = toy(1, *shape, gaps=gaps)
     keys = {"method": method, "controls": CONTROLS}
     first = fit_toy(matrix, samples, design="age + site + group", **keys)
     shuffled = matrix.sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=2)
@@ -39,29 +45,27 @@ def test_order_and_units(seed, method, shape, gaps):
     np.testing.assert_allclose(first.factors, second.factors.loc[first.factors.index], atol=1e-6)
 
 
-@given(
-    seeds,
-    methods,
-    shapes,
-    gaps,
-    st.integers(1, 40),
-    st.sampled_from(["auto", "bcv", "permutation"]),
+@every_method
+@shapes
+@pytest.mark.parametrize(
+    ("gaps", "rule", "rows"),
+    [(0, "auto", 6), (0.1, "auto", 45), (0.1, "bcv", 13), (0, "permutation", 29)],
 )
-def test_block_size_and_threads(seed, method, shape, gaps, rows, rule):
-    study, keys = (
-        toy(seed, *shape, gaps=gaps),
-        {"method": method, "controls": CONTROLS, "factors": rule},
-    )
-    whole = fit_toy(*study, **keys, threads=1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "block_rows", lambda width: rows + 5)
-        patch.setattr(blocks, "PANEL_CELLS", 500)
-        assert_same(whole.associations, fit_toy(*study, **keys, threads=3).associations, 1e-6)
+def test_block_size_threads_and_the_wide_path(monkeypatch, method, shape, gaps, rule, rows):
+    study, keys = toy(rows, *shape, gaps=gaps), {"method": method, "factors": rule}
+    whole = fit_toy(*study, **keys, controls=CONTROLS, threads=1).associations
+    monkeypatch.setattr(blocks, "block_rows", lambda width: rows)
+    monkeypatch.setattr(blocks, "PANEL_CELLS", 500)
+    assert_same(whole, fit_toy(*study, **keys, controls=CONTROLS, threads=3).associations, 1e-6)
+    monkeypatch.setattr(decomposition, "WIDE", 10)
+    assert_same(whole, fit_toy(*study, **keys, controls=CONTROLS, threads=1).associations, 1e-6)
 
 
-@given(seeds, st.sampled_from(sorted(set(METHODS) - {"adaptive"})), shapes, gaps, st.integers(0, 4))
-def test_least_squares_on_the_factors_gives_the_effects(seed, method, shape, gaps, k):
-    matrix, samples = toy(seed, *shape, gaps=gaps)
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "adaptive"])
+@shapes
+@pytest.mark.parametrize(("gaps", "k"), [(0, 4), (0.1, 0), (0.1, 2)])
+def test_least_squares_on_the_factors_gives_the_effects(method, shape, gaps, k):
+    matrix, samples = toy(k, *shape, gaps=gaps)
     result = fit_toy(matrix, samples, method=method, factors=k, controls=CONTROLS)
     x = np.column_stack(
         [samples["group"] == "treated", np.ones(len(samples)), samples["age"], result.factors]

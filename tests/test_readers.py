@@ -227,8 +227,8 @@ def test_annotation_is_joined_by_id(tmp_path):
             "'a.b' cannot be matched",
         ),
         (matrix.add_suffix(" Unmethylated signal").to_csv(), samples, "Export normalised beta"),
-        (TSV.partition("\n")[0], samples, "no rows"),
-        ("", samples, "empty"),
+        (TSV.partition("\n")[0], samples, "matrix.txt: the table has no rows"),
+        ("", samples, "matrix.txt: the file is empty"),
     ],
     ids=lambda value: "",
 )
@@ -241,10 +241,10 @@ def test_errors_name_the_place(tmp_path, monkeypatch, chunk, content, sheet, wor
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("m.tsv", TSV.encode("utf-16"), "UTF-8"),
-        ("m.tsv.gz", gzip.compress(TSV.encode())[:-50], "damaged"),
+        ("m.tsv", TSV.encode("utf-16"), "m.tsv: this is not UTF-8 text"),
+        ("m.tsv.gz", gzip.compress(TSV.encode())[:-50], "m.tsv.gz: the file is damaged"),
         ("m.parquet", b"nonsense", "cannot be read as Parquet"),
-        ("m.idat", b"", "getBeta"),
+        ("m.idat", b"", "m.idat: Raw arrays are not read.*getBeta"),
     ],
     ids=["utf-16", "cut off", "parquet", "idat"],
 )
@@ -259,5 +259,5 @@ def test_the_limits_lie_above_what_labs_bring(tmp_path, monkeypatch):
     for features, columns in (865_000, 18_000), (56_000_000, 1000), (3000, 55_000):
         limits.check_size("m", features, columns)
     monkeypatch.setattr(limits, "MOST_ON_BOTH_SIDES", 10)
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match="matrix.txt: features and samples both number over 10"):
         read(tmp_path)

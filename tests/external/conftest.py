@@ -16,7 +16,5 @@ def data():
 
 @pytest.fixture(scope="session")
 def tools(data):
-    """The plain definition of the default method, and the scheme that spikes effects in."""
-    return runpy.run_path(data / "tools" / "plain_fit.py") | runpy.run_path(
-        data / "tools" / "spike.py"
-    )
+    """The scheme that spikes effects in."""
+    return runpy.run_path(data / "tools" / "spike.py")

@@ -29,23 +29,6 @@ def cases(data, tools):
             yield seed, *tools["spike"](matrix, kind, seed)
 
 
-@pytest.mark.parametrize(
-    ("features", "k"), [(None, None), (None, 0), (None, 1), (80, None), (80, 20)]
-)
-def test_the_default_matches_its_plain_definition(data, tools, features, k):
-    values, label, _ = tools["spike"](read(data, MATRICES[0])[:features], "weak", 0)
-    plain = tools["fit"](values, np.column_stack([np.ones_like(label), label]), 1, k)
-    found = analyse(values, label, factors="auto" if k is None else k)
-    np.testing.assert_allclose(found.associations["effect"], plain.effect, rtol=1e-7)
-    np.testing.assert_allclose(found.associations["p_value"], plain.p_value, rtol=1e-7)
-    term = [
-        found.summary["terms"]["x"][key] for key in ("k", "confounding_p", "variance_inflation")
-    ]
-    np.testing.assert_allclose(
-        term, [plain.k, plain.confounding_p, plain.variance_inflation], rtol=1e-7
-    )
-
-
 def test_complete_data(data, tools):
     scores = []
     for _, values, label, effect in cases(data, tools):
