@@ -1,6 +1,6 @@
 """Join a matrix to its sample sheet, build the design, and validate both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from unconfound.ingest.scales import beta, counts, intensity
 from unconfound.ingest.scales.raw import Raw, check_distinct, check_scale
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import GroupMeans, Selected
-from unconfound.study import Stratum, Study, Untested
+from unconfound.study import Study, Untested
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,8 @@ def _ingest(
     values, features, feature_rows = _rescale(raw, features, terms, options)
     features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
-    strata = []
-    for plan in plans:
-        view = values if plan.units is None else GroupMeans(values, plan.units)
-        trend = options.values == "counts"
-        strata.append(Stratum(view, plan.design, plan.name, plan.units, trend, controls))
+    views = [values if plan.units is None else GroupMeans(values, plan.units) for plan in plans]
+    strata = [replace(plan, rows=view, controls=controls) for plan, view in zip(plans, views)]
 
     unmatched = [match.candidates[place] for place in matrix.samples if place not in match.rows]
     left_out = dict.fromkeys(unmatched, "not in the sample sheet")

@@ -1,6 +1,6 @@
 """Build a study's designs: one, or with `subject` one within subjects and one between them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,8 @@ from unconfound.ingest.formula.terms import Formula, Term
 from unconfound.ingest.limits import check_design_size
 from unconfound.matrix.blocks import Array
 from unconfound.matrix.stores import GroupMeans
+from unconfound.study import Stratum
 from unconfound.study.design import Design
-
-
-@dataclass(frozen=True)
-class Blueprint:
-    """A stratum that has no matrix yet."""
-
-    name: str
-    design: Design
-    units: Array | None = None
 
 
 def build_terms(source: str, formula: Formula, covariates: pd.DataFrame) -> list[Term]:
@@ -50,21 +42,24 @@ def build_terms(source: str, formula: Formula, covariates: pd.DataFrame) -> list
 
 def plan_strata(
     source: str, terms: list[Term], covariates: pd.DataFrame, options: Options, columns: list[str]
-) -> list[Blueprint]:
+) -> list[Stratum]:
+    """The strata, as yet with no features."""
     tested = tested_terms(options, terms, columns)
     others = [term for term in terms if term.name not in {t.name for t in tested}]
 
-    def design(tested: list[Term], others: list[Term], kind: str = "samples") -> Design:
+    def stratum(name: str, tested: list[Term], others: list[Term]) -> Stratum:
+        kind = "subjects" if name == "between" else "samples"
         rank.check_df(source, len(tested[0].values), kind, tested + others)
         rank.check_rank(source, tested + others, covariates)
         values = [term.values for term in others + tested]
         matrix = np.hstack([np.ones((len(values[0]), 1)), *values])
         count = sum(len(term.coefficients) for term in tested)
         places = np.arange(matrix.shape[1] - count, matrix.shape[1])
-        return Design(matrix, places, hypotheses(tested, options, covariates))
+        design = Design(matrix, places, hypotheses(tested, options, covariates))
+        return Stratum(np.empty((0, len(matrix))), design, name, trend=options.values == "counts")
 
     if options.subject is None:
-        return [Blueprint("samples", design(tested, others))]
+        return [stratum("samples", tested, others)]
 
     units = covariates[options.subject].cat.codes.to_numpy().astype(int)
     others = [term for term in others if term.name != options.subject]
@@ -76,15 +71,10 @@ def plan_strata(
         names = tuple(map(str, range(indicators.shape[1])))
         subjects = Term(options.subject, (options.subject,), frozenset(), names, indicators)
         kept = [_only(term, _varying(term, units)) for term in others]
-        plans.append(
-            Blueprint("within", design(within, [subjects, *(t for t in kept if t.coefficients)]))
-        )
+        plans.append(stratum("within", within, [subjects, *(t for t in kept if t.coefficients)]))
     if between:
-        plans.append(
-            Blueprint(
-                "between", design(*_means(between, others + within, units), "subjects"), units
-            )
-        )
+        means = stratum("between", *_means(between, others + within, units))
+        plans.append(replace(means, units=units))
     return plans
 
 

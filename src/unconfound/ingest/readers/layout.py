@@ -80,10 +80,6 @@ def _feature_id(table: Table, leading: list[int], text: list[int], given: str | 
         return first[0]
     if not leading and len(header) > 1 and header[-1].startswith("__index"):  # pandas' Parquet
         return len(header) - 1
-    first = [i for i in first if _could_be_ids(table.glimpse(i))]
+    if first and len({*filter(str.isdigit, ids := table.glimpse(first[0]))}) < len(ids):
+        first = []  # numbers that repeat, or are not whole, are a sample that the sheet lacks
     return next(iter(known or [i for i in leading if i in text] or first or leading or text), None)
-
-
-def _could_be_ids(numbers: list[str]) -> bool:
-    """Numbers that repeat, or are not whole, are a sample that the sheet lacks."""
-    return len(set(filter(str.isdigit, numbers))) == len(numbers)

@@ -84,6 +84,7 @@ def _tmm(raw: Raw, kept: Array, sizes: Array) -> Array:
 
 def _middle(values: Array, trim: float) -> Array:
     """Which values are left when a share is trimmed off each end. Ties share their mean rank."""
+    # Not scipy.stats.rankdata: importing it alone would add a third to a small study's time.
     ordered, cut = np.sort(values), int(len(values) * trim)
     if not len(values):
         return values > 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unconfound.errors import InputError, listing
-from unconfound.matrix.blocks import Array, Rows, spans, sweep
+from unconfound.matrix.blocks import Array, spans, sweep
 from unconfound.matrix.stores import Store
 
 GLIMPSE_CELLS = 200_000
@@ -68,8 +68,7 @@ class Survey:
 
 
 def survey(raw: Raw) -> Survey:
-    rows: Rows = raw.rows
-    stride = max(rows.shape[0] * rows.shape[1] // GLIMPSE_CELLS, 1)
+    stride = max(raw.rows.shape[0] * raw.rows.shape[1] // GLIMPSE_CELLS, 1)
 
     def look(span: slice, block: Array) -> tuple[float, float, Any, Array]:
         low, high, missing = block.min(), block.max(), None
@@ -78,7 +77,7 @@ def survey(raw: Raw) -> Survey:
             missing = np.isnan(block).all(axis=0)
         return low, high, missing, block[-span.start % stride :: stride].flatten()
 
-    lows, highs, missing, glimpses = zip(*sweep(rows, look))
+    lows, highs, missing, glimpses = zip(*sweep(raw.rows, look))
     if all(m is not None for m in missing) and (empty := np.all(missing, axis=0)).any():
         raise InputError(
             f"{raw.name}: the samples {listing(np.array(raw.samples)[empty])} have no values. "
