@@ -1,6 +1,6 @@
 """A pandas frame as a table: its index, then its columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,22 @@ from unconfound.matrix.blocks import Array
 class FrameTable(Table):
     def __init__(self, name: str, frame: pd.DataFrame, decimal: str | None = None) -> None:
         self.name, self.frame, self.decimal, self.fewest_rows = name, frame, decimal, len(frame)
-        self.header = [cells.as_text(frame.index.name), *_text(frame.columns)]
+        self.header = [cells.as_text(frame.index.name), *_text(frame.columns).to_list()]
         self.indexed = not isinstance(frame.index, pd.RangeIndex) or bool(self.header[0])
 
     def glimpse(self, column: int) -> list[str]:
         return _text(self._column(column, HEAD_ROWS)).to_list()
 
+    def text_columns(self, places: Iterable[int]) -> list[int]:
+        dtypes = [self.frame.index.dtype, *self.frame.dtypes]
+        return super().text_columns(i for i in places if dtypes[i].kind not in "iuf")
+
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
         """One chunk. Its values are the frame's own where they can be, and are then read-only."""
         frame = self.frame.iloc[:, as_slice([i - 1 for i in numeric])]
-        if all(dtype.kind in "iuf" for dtype in set(frame.dtypes)):
-            plain = all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes))
+        dtypes = set(frame.dtypes)
+        if all(dtype.kind in "iuf" for dtype in dtypes):
+            plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
             values = (frame if plain else frame.astype(float)).to_numpy(dtype=float).view()
             values.flags.writeable = not np.may_share_memory(values, frame.iloc[:, :1])
         else:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from unconfound.errors import InputError, suggestion
 from unconfound.ingest.conventions import CHROMOSOME, COORDINATE, FEATURE_ID, any_of
-from unconfound.ingest.readers.cells import is_numeric
 from unconfound.ingest.readers.matching import FEWEST, PLAIN, Match
 from unconfound.ingest.readers.table import Table
 
@@ -24,10 +23,6 @@ class Layout:
     detection: list[int]
 
 
-def text_columns(table: Table, places: list[int]) -> list[int]:
-    return [i for i in places if not is_numeric(table.glimpse(i)[:40])]
-
-
 def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
     header = table.header
     if len(match.rows) < FEWEST and any(SIGNAL.search(name) for name in header):
@@ -37,7 +32,7 @@ def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
         )
     others = [i for i in range(len(header)) if i not in match.rows]
     first = min(match.rows, default=len(header))
-    text = set(text_columns(table, others))
+    text = set(table.text_columns(others))
     leading = [i for i in others if i < first]
     id_ = _feature_id(table, leading, sorted(text), feature_id)
 

@@ -10,7 +10,7 @@ import polars as pl
 from unconfound.config.settings import Options
 from unconfound.ingest.limits import MOST_SAMPLES, check_size
 from unconfound.ingest.readers.frame import FrameTable, as_slice
-from unconfound.ingest.readers.layout import find_layout, text_columns
+from unconfound.ingest.readers.layout import find_layout
 from unconfound.ingest.readers.matching import Match, match_samples
 from unconfound.ingest.readers.sheet import Sheet, distinct
 from unconfound.ingest.readers.table import Chunk, Table
@@ -50,7 +50,7 @@ def _samples_in_rows(
     """The column that holds the sample ids, if one does so better than the header."""
     if in_header.share >= 0.5 or table.fewest_rows > MOST_SAMPLES:
         return None
-    columns = sorted({0, *text_columns(table, list(range(min(len(table.header), 20))))})
+    columns = sorted({0, *table.text_columns(range(min(len(table.header), 20)))})
     if 2 * len(in_header.rows) >= len(sheet):  # then only the first rows are worth a look
         glimpses = (match_samples(table.glimpse(i), sheet, options) for i in columns)
         if all(glimpse.share <= in_header.share for glimpse in glimpses):
@@ -107,7 +107,7 @@ class SamplesInRows(Matrix):
         self.table, self.match, self.samples = table, match, list(match.candidates)
         others = [i for i, name in enumerate(table.header) if name and i != column]
         known = [i for i in others if table.header[i] in sheet.columns]
-        skipped = {*known, *text_columns(table, others[:50] + others[-50:])}
+        skipped = {*known, *table.text_columns(others[:50] + others[-50:])}
         self.column, self.features = column, [i for i in others if i not in skipped]
         if isinstance(table, FrameTable):
             self.index = table.frame.columns[np.array(self.features, dtype=int) - 1]

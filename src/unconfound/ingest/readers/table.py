@@ -1,12 +1,13 @@
 """What every format looks like to the rest: a header, a glimpse of the rows, and a stream."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
 import polars as pl
 
 from unconfound.errors import InputError
+from unconfound.ingest.readers.cells import is_numeric
 from unconfound.matrix.blocks import Array
 
 HEAD_ROWS = 200
@@ -28,6 +29,9 @@ class Table:
     def glimpse(self, column: int) -> list[str]:
         """A column's first cells."""
         raise NotImplementedError
+
+    def text_columns(self, places: Iterable[int]) -> list[int]:
+        return [i for i in places if not is_numeric(self.glimpse(i)[:40])]
 
     def read(self, text: Sequence[int], numeric: Sequence[int]) -> Iterator[Chunk]:
         raise NotImplementedError
