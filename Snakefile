@@ -1,31 +1,21 @@
-from snakemake.utils import min_version
+import unconfound
 
-min_version("9.27")
-
-
-# As a module, the workflow brings neither the example study nor a default target.
-IS_MAIN = workflow.modifier.is_main_snakefile()
-
-if IS_MAIN and not workflow.overwrite_configfiles and "studies" not in config:
+if not config:
 
     configfile: "config/config.yaml"
 
 
-include: "rules/common.smk"
+# The rules of the installed package, which they must match, even if this file is a remote module.
+include: unconfound.snakefile()
 
 
-if IS_MAIN:
-
-    rule all:
-        input:
-            f"{OUTPUT}/index.html",
+rule all:
+    input:
+        f"{OUTPUT}/index.html",
 
 
-include: "rules/ingest.smk"
-include: "rules/factors.smk"
-include: "rules/inference.smk"
-include: "rules/report.smk"
-include: "rules/simulations.smk"
+onstart:
+    check_writable()
 
 
 onsuccess:

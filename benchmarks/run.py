@@ -76,7 +76,8 @@ def overhead(folder):
             f"    open(path, 'w').close() if path.endswith({files}) else os.makedirs(path)\n"
         )
     snakefile = folder / "Snakefile"
-    snakefile.write_text(snakefile.read_text().replace("print_closing_lines()", "pass"))
+    text = snakefile.read_text().replace("unconfound.snakefile()", '"rules/module.smk"')
+    snakefile.write_text(text.replace("print_closing_lines()", "pass"))
     example = {
         "matrix": str(ROOT / "resources/leukemia/matrix.tsv.gz"),
         "samples": str(ROOT / "resources/leukemia/samples.tsv"),
@@ -88,7 +89,7 @@ def overhead(folder):
     against("example, `unconfound run`", workflow(folder, **example)[0], "empty scripts", empty)
     against(
         "example, `snakemake`",
-        workflow(folder, unconfound.snakefile(), **example)[0],
+        workflow(folder, ROOT / "Snakefile", **example)[0],
         "empty scripts",
         empty,
     )

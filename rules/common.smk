@@ -1,38 +1,42 @@
+import os
 import re
 import sys
 import time
-from functools import cache
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from unconfound import InputError
+from unconfound import InputError, __version__
 from unconfound.stats.methods import METHODS
 from unconfound.report.captions import CAPTIONS
 from unconfound.config.settings import Config, validate
-from unconfound.jobs.code import fingerprint, undated
-from unconfound.jobs.plan import Plan
+from unconfound.jobs.ledger import Ledger
+from unconfound.jobs.plan import AFTER_INGESTION, Plan
 from unconfound.jobs.sizing import simulation_mem_mb, simulation_minutes
 from unconfound.jobs.terminal import closing_lines
 
-try:
-    settings = validate(Config, config, "config")
-except InputError as error:
-    raise WorkflowError(str(error)) from None
 
-plan = Plan(settings, cache(lambda path: any(rule.is_producer(path) for rule in workflow.rules)))
+def plainly(function, *arguments):
+    try:
+        return function(*arguments)
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+settings = plainly(validate, Config, config, "config")
+plan = Plan(settings)
 
 STARTED = time.time()
-ROOT = Path(str(workflow.current_basedir)).parent
 OUTPUT = str(Path(settings.output))
 NAMES = "|".join(map(re.escape, settings.studies)) or "(?!)"
 STUDY = f"{OUTPUT}/{{study}}"
 WORK = f"{STUDY}/work"
 LOGS = f"{STUDY}/logs"
 SIMULATIONS = f"{OUTPUT}/simulations"
+SIMULATED = {"version": __version__, "simulations": str(settings.simulations)}
 
 
-def result(path):
+def per_study(path):
     """An output path that matches the configured studies and no other name.
 
     The constraint is in the path, so that it does not bind an importing pipeline's wildcards.
@@ -40,17 +44,22 @@ def result(path):
     return path.replace("{study}", f"{{study,{NAMES}}}")
 
 
+def result(path, **values):
+    """An output for users. Snakemake would remove a file in its place, so that must be ours."""
+    for file in expand(path.removeprefix(f"{OUTPUT}/"), study=list(settings.studies), **values):
+        *folder, name = file.split("/", 1)
+        plainly(Ledger(Path(OUTPUT, *folder)).check, name)
+    return per_study(path)
+
+
 def intermediate(path, folder=False):
-    output = directory(result(path)) if folder else result(path)
+    output = directory(per_study(path)) if folder else per_study(path)
     return output if settings.keep_intermediates else temp(output)
 
 
-def code(script):
-    return fingerprint(ROOT / "scripts" / script)
-
-
-def step(script):
-    return undated(ROOT / "scripts" / script)
+def made_from(ignored=(), **more):
+    """The params of a rule with a study's results, which hold until their basis changes."""
+    return {"now": plan.now, "basis": lambda wildcards: plan.basis(wildcards.study, ignored) | more}
 
 
 def setting(name):
@@ -92,6 +101,7 @@ def estimates(methods=None):
         "features": f"{WORK}/features.parquet",
         "projections": work("projection.{shard}.pkl"),
         "weights": f"{WORK}/weights.pkl",
+        "k": f"{WORK}/k.pkl",  # if its job failed, kept loadings are of an earlier K
         "loadings": work("{scaling}/loadings.{shard}", methods),
         "adjustments": work("{method}/adjustment.pkl", methods),
         "effects": work("{method}/effects.{shard}.pkl", methods),
@@ -106,6 +116,13 @@ def compared(wildcards):
 
 def for_studies(path, wanted=lambda study: True):
     return [f"{OUTPUT}/{name}/{path}" for name, study in settings.studies.items() if wanted(study)]
+
+
+def check_writable():
+    for path in [OUTPUT, *for_studies("work"), *for_studies("logs"), *for_studies("")]:
+        folder = next(place for place in [Path(path), *Path(path).parents] if os.path.exists(place))
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise WorkflowError(f"{folder}: cannot write here. Allow it, or set another `output`.")
 
 
 def print_closing_lines():

@@ -6,7 +6,7 @@ rule weigh:
     output:
         intermediate(f"{WORK}/weights.pkl"),
     log:
-        result(f"{LOGS}/weigh.log"),
+        per_study(f"{LOGS}/weigh.log"),
     group:
         plan.group
     conda:
@@ -16,9 +16,9 @@ rule weigh:
         mem_mb=plan.mem_mb("weigh"),
         runtime=plan.runtime("weigh"),
     params:
-        code=code("weigh.py"),
+        now=plan.now,
     script:
-        step("weigh.py")
+        "../scripts/weigh.py"
 
 
 rule gram:
@@ -29,7 +29,7 @@ rule gram:
     output:
         intermediate(f"{WORK}/{{scaling}}/gram.{{shard}}.pkl"),
     log:
-        result(f"{LOGS}/gram.{{scaling}}.{{shard}}.log"),
+        per_study(f"{LOGS}/gram.{{scaling}}.{{shard}}.log"),
     group:
         plan.group
     conda:
@@ -39,9 +39,9 @@ rule gram:
         mem_mb=plan.mem_mb("gram"),
         runtime=plan.runtime("gram"),
     params:
-        code=code("gram.py"),
+        now=plan.now,
     script:
-        step("gram.py")
+        "../scripts/gram.py"
 
 
 rule decompose:
@@ -53,7 +53,7 @@ rule decompose:
     output:
         intermediate(f"{WORK}/{{scaling}}/spectrum.pkl"),
     log:
-        result(f"{LOGS}/decompose.{{scaling}}.log"),
+        per_study(f"{LOGS}/decompose.{{scaling}}.log"),
     group:
         plan.group
     conda:
@@ -63,9 +63,9 @@ rule decompose:
         mem_mb=plan.mem_mb("decompose"),
         runtime=plan.runtime("decompose"),
     params:
-        code=code("decompose.py"),
+        now=plan.now,
     script:
-        step("decompose.py")
+        "../scripts/decompose.py"
 
 
 rule choose_k:
@@ -77,7 +77,7 @@ rule choose_k:
     output:
         intermediate(f"{WORK}/k.pkl"),
     log:
-        result(f"{LOGS}/choose_k.log"),
+        per_study(f"{LOGS}/choose_k.log"),
     group:
         plan.group
     conda:
@@ -90,9 +90,9 @@ rule choose_k:
         rule=setting("factors"),
         seed=setting("seed"),
         needs_controls=setting("needs_controls"),
-        code=code("choose_k.py"),
+        now=plan.now,
     script:
-        step("choose_k.py")
+        "../scripts/choose_k.py"
 
 
 rule factors:
@@ -107,7 +107,7 @@ rule factors:
         across=intermediate(f"{WORK}/{{scaling}}/across.{{shard}}.pkl"),
         loadings=intermediate(f"{WORK}/{{scaling}}/loadings.{{shard}}", folder=True),
     log:
-        result(f"{LOGS}/factors.{{scaling}}.{{shard}}.log"),
+        per_study(f"{LOGS}/factors.{{scaling}}.{{shard}}.log"),
     group:
         plan.group
     conda:
@@ -117,6 +117,6 @@ rule factors:
         mem_mb=plan.mem_mb("factors"),
         runtime=plan.runtime("factors"),
     params:
-        code=code("factors.py"),
+        now=plan.now,
     script:
-        step("factors.py")
+        "../scripts/factors.py"

@@ -9,7 +9,7 @@ rule confounding:
     output:
         intermediate(f"{WORK}/{{method}}/adjustment.pkl"),
     log:
-        result(f"{LOGS}/confounding.{{method}}.log"),
+        per_study(f"{LOGS}/confounding.{{method}}.log"),
     group:
         plan.group
     conda:
@@ -19,9 +19,9 @@ rule confounding:
         mem_mb=plan.mem_mb("confounding"),
         runtime=plan.runtime("confounding", passes=20),
     params:
-        code=code("confounding.py"),
+        now=plan.now,
     script:
-        step("confounding.py")
+        "../scripts/confounding.py"
 
 
 rule effects:
@@ -35,7 +35,7 @@ rule effects:
     output:
         intermediate(f"{WORK}/{{method}}/effects.{{shard}}.pkl"),
     log:
-        result(f"{LOGS}/effects.{{method}}.{{shard}}.log"),
+        per_study(f"{LOGS}/effects.{{method}}.{{shard}}.log"),
     group:
         plan.group
     conda:
@@ -45,9 +45,9 @@ rule effects:
         mem_mb=plan.mem_mb("effects"),
         runtime=plan.runtime("effects"),
     params:
-        code=code("effects.py"),
+        now=plan.now,
     script:
-        step("effects.py")
+        "../scripts/effects.py"
 
 
 rule inference:
@@ -61,7 +61,7 @@ rule inference:
         summary=result(f"{STUDY}/summary.json"),
         overview=result(f"{STUDY}/diagnostics/overview.json"),
     log:
-        result(f"{LOGS}/inference.log"),
+        per_study(f"{LOGS}/inference.log"),
     group:
         plan.group
     conda:
@@ -71,10 +71,10 @@ rule inference:
         mem_mb=plan.mem_mb("inference"),
         runtime=plan.runtime("inference"),
     params:
+        **made_from(),
         settings=lambda wildcards: plan.settings(wildcards).recorded(),
-        code=code("inference.py"),
     script:
-        step("inference.py")
+        "../scripts/inference.py"
 
 
 rule compare_method:
@@ -82,9 +82,9 @@ rule compare_method:
     input:
         **estimates(),
     output:
-        result(f"{STUDY}/compare/{{method}}.tsv"),
+        result(f"{STUDY}/compare/{{method}}.tsv", method=list(METHODS)),
     log:
-        result(f"{LOGS}/compare.{{method}}.log"),
+        per_study(f"{LOGS}/compare.{{method}}.log"),
     group:
         plan.group
     conda:
@@ -94,9 +94,9 @@ rule compare_method:
         mem_mb=plan.mem_mb("inference"),
         runtime=plan.runtime("inference"),
     params:
-        code=code("compare_method.py"),
+        **made_from(),
     script:
-        step("compare_method.py")
+        "../scripts/compare_method.py"
 
 
 rule comparison:
@@ -106,7 +106,7 @@ rule comparison:
     output:
         result(f"{STUDY}/comparison.tsv"),
     log:
-        result(f"{LOGS}/comparison.log"),
+        per_study(f"{LOGS}/comparison.log"),
     group:
         plan.group
     conda:
@@ -116,11 +116,11 @@ rule comparison:
         mem_mb=plan.mem_mb("inference"),
         runtime=plan.runtime("inference"),
     params:
+        **made_from(),
         methods=setting("methods"),
         level=setting("fdr"),
-        code=code("comparison.py"),
     script:
-        step("comparison.py")
+        "../scripts/comparison.py"
 
 
 rule export:
@@ -128,9 +128,9 @@ rule export:
     input:
         **estimates(),
     output:
-        directory(result(f"{STUDY}/exports")),
+        directory(per_study(f"{STUDY}/exports/.staged")),
     log:
-        result(f"{LOGS}/export.log"),
+        per_study(f"{LOGS}/export.log"),
     group:
         plan.group
     conda:
@@ -140,8 +140,17 @@ rule export:
         mem_mb=plan.mem_mb("export"),
         runtime=plan.runtime("export"),
     params:
+        **made_from(),
         method=setting("method"),
         kinds=setting("exports"),
-        code=code("export.py"),
     script:
-        step("export.py")
+        "../scripts/export.py"
+
+
+rule exports:
+    """The hand-offs' folder as a target. As an output it would be emptied, users' files and all."""
+    input:
+        f"{STUDY}/exports/.staged",
+    log:
+        per_study(f"{STUDY}/exports"),
+    localrule: True

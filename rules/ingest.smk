@@ -8,7 +8,7 @@ rule ingest:
         features=intermediate(f"{WORK}/features.parquet"),
         record=result(f"{STUDY}/inputs.json"),
     log:
-        result(f"{LOGS}/ingest.log"),
+        per_study(f"{LOGS}/ingest.log"),
     group:
         plan.group
     conda:
@@ -18,10 +18,19 @@ rule ingest:
         mem_mb=plan.mem_mb("ingest"),
         runtime=plan.runtime("ingest", passes=0),
     params:
+        **made_from(AFTER_INGESTION),
         settings=plan.reading,
-        code=code("ingest.py"),
     script:
-        step("ingest.py")
+        "../scripts/ingest.py"
+
+
+# Where a file is absent and no rule makes it, a job says so, which spares the other studies.
+use rule ingest as ingest_absent with:
+    input:
+        [],
+
+
+ruleorder: ingest > ingest_absent
 
 
 rule project:
@@ -31,7 +40,7 @@ rule project:
     output:
         intermediate(f"{WORK}/projection.{{shard}}.pkl"),
     log:
-        result(f"{LOGS}/project.{{shard}}.log"),
+        per_study(f"{LOGS}/project.{{shard}}.log"),
     group:
         plan.group
     conda:
@@ -41,6 +50,6 @@ rule project:
         mem_mb=plan.mem_mb("project"),
         runtime=plan.runtime("project"),
     params:
-        code=code("project.py"),
+        now=plan.now,
     script:
-        step("project.py")
+        "../scripts/project.py"

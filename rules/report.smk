@@ -8,7 +8,7 @@ rule diagnose:
     output:
         result(f"{STUDY}/diagnostics/factors.json"),
     log:
-        result(f"{LOGS}/diagnose.log"),
+        per_study(f"{LOGS}/diagnose.log"),
     group:
         plan.group
     conda:
@@ -18,11 +18,11 @@ rule diagnose:
         mem_mb=plan.mem_mb("diagnose"),
         runtime=plan.runtime("diagnose", passes=20),
     params:
+        **made_from(),
         method=setting("method"),
         level=setting("fdr"),
-        code=code("diagnose.py"),
     script:
-        step("diagnose.py")
+        "../scripts/diagnose.py"
 
 
 rule report:
@@ -40,14 +40,14 @@ rule report:
             labels={"part": "report"},
         ),
         figures=report(
-            directory(result(f"{STUDY}/figures")),
+            directory(per_study(f"{STUDY}/figures/.staged")),
             patterns=["{figure}.svg"],
             caption="captions/figure.rst",
             category="{study}",
             labels={"part": "{figure}"},
         ),
     log:
-        result(f"{LOGS}/report.log"),
+        per_study(f"{LOGS}/report.log"),
     group:
         plan.group
     conda:
@@ -57,10 +57,10 @@ rule report:
         mem_mb=plan.mem_mb("report"),
         runtime=plan.runtime("report"),
     params:
+        **made_from(),
         captions=CAPTIONS,
-        code=code("report.py"),
     script:
-        step("report.py")
+        "../scripts/report.py"
 
 
 rule index:
@@ -68,9 +68,9 @@ rule index:
     input:
         summaries=for_studies("summary.json"),
         reports=for_studies("report.html"),
-        exports=for_studies("exports", lambda study: study.exports),
+        exports=for_studies("exports/.staged", lambda study: study.exports),
     output:
-        f"{OUTPUT}/index.html",
+        result(f"{OUTPUT}/index.html"),
     log:
         f"{OUTPUT}/logs/index.log",
     localrule: True
@@ -82,6 +82,6 @@ rule index:
         runtime=5,
     params:
         studies=list(settings.studies),
-        code=code("index.py"),
+        basis=lambda wildcards: plan.index_basis(*settings.studies),
     script:
-        step("index.py")
+        "../scripts/index.py"

@@ -13,7 +13,7 @@ rule calibration:
 rule simulate:
     """One batch of runs."""
     output:
-        f"{SIMULATIONS}/batches/{{batch}}.json",
+        result(f"{SIMULATIONS}/batches/{{batch}}.json", batch=range(settings.simulations.batches)),
     log:
         f"{SIMULATIONS}/logs/{{batch}}.log",
     conda:
@@ -24,9 +24,9 @@ rule simulate:
         runtime=lambda wildcards, attempt: attempt * simulation_minutes(settings.simulations),
     params:
         settings=settings.simulations.model_dump(),
-        code=code("simulate.py"),
+        basis=SIMULATED,
     script:
-        step("simulate.py")
+        "../scripts/simulate.py"
 
 
 rule summarise_simulations:
@@ -34,13 +34,19 @@ rule summarise_simulations:
     input:
         expand(f"{SIMULATIONS}/batches/{{batch}}.json", batch=range(settings.simulations.batches)),
     output:
-        tables=expand(
-            f"{SIMULATIONS}/{{table}}.tsv",
-            table=["runs", "discoveries", "confounding_test", "attenuation", "loading_errors"],
-        ),
+        tables=[
+            result(f"{SIMULATIONS}/{table}.tsv")
+            for table in [
+                "runs",
+                "discoveries",
+                "confounding_test",
+                "attenuation",
+                "loading_errors",
+            ]
+        ],
         figures=[
             report(
-                f"{SIMULATIONS}/{figure}.svg",
+                result(f"{SIMULATIONS}/{figure}.svg"),
                 caption="captions/simulation.rst",
                 category="simulations",
                 labels={"part": figure},
@@ -58,9 +64,9 @@ rule summarise_simulations:
         runtime=5,
     params:
         level=settings.simulations.level,
-        code=code("summarise_simulations.py"),
+        basis=SIMULATED,
     script:
-        step("summarise_simulations.py")
+        "../scripts/summarise_simulations.py"
 
 
 rule spike:
@@ -70,7 +76,7 @@ rule spike:
     output:
         intermediate(f"{WORK}/calibration.{{kind}}.json"),
     log:
-        result(f"{LOGS}/spike.{{kind}}.log"),
+        per_study(f"{LOGS}/spike.{{kind}}.log"),
     group:
         plan.group
     conda:
@@ -83,9 +89,9 @@ rule spike:
         settings=settings.calibration.model_dump(),
         methods=setting("methods"),
         rule=setting("factors"),
-        code=code("spike.py"),
+        now=plan.now,
     script:
-        step("spike.py")
+        "../scripts/spike.py"
 
 
 rule summarise_calibration:
@@ -105,7 +111,7 @@ rule summarise_calibration:
             labels={"part": "calibration"},
         ),
     log:
-        result(f"{LOGS}/calibration.log"),
+        per_study(f"{LOGS}/calibration.log"),
     group:
         plan.group
     conda:
@@ -115,7 +121,7 @@ rule summarise_calibration:
         mem_mb=plan.mem_mb("report"),
         runtime=plan.runtime("report"),
     params:
+        **made_from({"fdr", "seed", "exports", "shards", "version"}, **plan.calibration),
         level=settings.calibration.level,
-        code=code("summarise_calibration.py"),
     script:
-        step("summarise_calibration.py")
+        "../scripts/summarise_calibration.py"

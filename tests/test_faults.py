@@ -1,12 +1,13 @@
-"""Killed jobs and full disks."""
+"""Killed jobs, and full or read-only disks."""
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 
 import pytest
-from support import BIN, configure, run, write_toy
+from support import BIN, command, configure, run, write_toy
 
 STEPS = [
     "ingest",
@@ -31,13 +32,33 @@ import os, signal, sys
 
 def kill_once(event, arguments):
     marker = sys.argv[0].split(".")[-2] + ".killed"
-    if event == "os.rename" and ".partial." in str(arguments[0]) and not os.path.exists(marker):
+    output = event == "os.rename" and ".unconfound" not in str(arguments[0])
+    if output and ".partial." in str(arguments[0]) and not os.path.exists(marker):
         open(marker, "w").close()
         os.kill(os.getpid(), signal.SIGKILL)
 
 if ".snakemake/scripts" in " ".join(sys.orig_argv[1:2]):
     sys.addaudithook(kill_once)
 """
+
+# Interrupts the whole process group, as a terminal does, once the matrix is being stored.
+CTRL_C = """
+import os, signal, sys
+
+def interrupt(event, arguments):
+    if event == "open" and "matrix.bin" in str(arguments[0]) and not os.path.exists("interrupted"):
+        open("interrupted", "w").close()
+        os.killpg(0, signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(interrupt)
+"""
+
+
+def customised(folder):
+    """The environment in which Python runs the folder's sitecustomize.py."""
+    paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
 
 
 def prepare(folder):
@@ -61,7 +82,7 @@ def expected(tmp_path_factory):
 
 def test_a_run_survives_the_killing_of_each_step(tmp_path, expected):
     (prepare(tmp_path) / "sitecustomize.py").write_text(SABOTAGE)
-    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    environment = customised(tmp_path)
     for step in STEPS:
         run(tmp_path, ok=False, env=environment)
         assert (tmp_path / f"{step}.killed").exists()
@@ -94,3 +115,34 @@ def test_a_run_survives_a_lack_of_room(tmp_path, expected, room):
     assert contents(tmp_path).items() < expected.items()
     run(tmp_path)
     assert contents(tmp_path) == expected
+
+
+def test_a_profile_from_the_environment_keeps_its_cores_and_its_lock(tmp_path):
+    (prepare(tmp_path) / "site").mkdir()
+    (tmp_path / "site" / "config.yaml").write_text("cores: 7")
+    words = [BIN / "unconfound", "run", "config.yaml"]
+    environment = os.environ | {"SNAKEMAKE_PROFILE": str(tmp_path / "site")}
+    options = {"stderr": subprocess.PIPE, "start_new_session": True, "env": environment}
+    with subprocess.Popen(words, cwd=tmp_path, **options) as first:
+        cores = next(line for line in first.stderr if b"Provided cores" in line)
+        os.killpg(first.pid, signal.SIGKILL)
+    assert cores.split()[-1] == b"7"
+    assert "cannot be locked" in command(tmp_path, *words, ok=False, env=environment)
+
+
+@pytest.mark.parametrize("name", [".", "results"])
+def test_a_read_only_folder_is_named(tmp_path, name):
+    (prepare(tmp_path) / name).mkdir(exist_ok=True)
+    (tmp_path / name).chmod(0o555)
+    # Root may write anywhere, unless it gives that up.
+    limited = [shutil.which("setpriv"), "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    output = command(tmp_path, *limited, BIN / "unconfound", "run", "config.yaml", ok=False)
+    assert ("results: cannot write here" if name == "results" else "Permission denied") in output
+
+
+@pytest.mark.parametrize("action", ["run", "check"])
+def test_ctrl_c_in_ingestion_ends_without_a_traceback(tmp_path, action):
+    (prepare(tmp_path) / "sitecustomize.py").write_text(CTRL_C)
+    options = {"env": customised(tmp_path), "start_new_session": True}
+    command(tmp_path, "unconfound", action, "config.yaml", ok=False, **options)
+    assert (tmp_path / "interrupted").exists()

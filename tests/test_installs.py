@@ -17,7 +17,12 @@ def source(tmp_path_factory):
     for name in "Snakefile", "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, folder)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for words in ["init", "-q"], ["add", "."], ["commit", "-qm", "Test", "--no-gpg-sign"]:
+    for words in (
+        ["init", "-q"],
+        ["add", "."],
+        ["commit", "-qm", "Test", "--no-gpg-sign"],
+        ["tag", "v1"],
+    ):
         subprocess.run([*git, *words], cwd=folder, check=True)
     return folder
 
@@ -35,27 +40,17 @@ def install(folder, what):
     return environment
 
 
-def test_a_wheel_runs_and_only_new_code_reruns(tmp_path, source):
+def test_a_wheel_runs_and_a_new_version_reruns(tmp_path, source):
     pip(tmp_path, "wheel", source)
     (wheel,) = tmp_path.glob("*.whl")
     configure(tmp_path, {"toy": write_toy(tmp_path)})
-    run(tmp_path, env=install(tmp_path, wheel))
-    assert summary(tmp_path)["k"] == 2
     environment = install(tmp_path, wheel)
+    run(tmp_path, env=environment)
+    assert summary(tmp_path)["k"] == 2
     assert "Nothing to be done" in run(tmp_path, "-n", env=environment)
-
-    def after_changing(name):
-        path = tmp_path / "site" / "unconfound" / name
-        before = path.read_text()
-        path.write_text(before + "\n")
-        rules = set(planned(run(tmp_path, "-n", env=environment)))
-        path.write_text(before)
-        return rules
-
-    assert after_changing("report/templates/style.css") == {"report", "index", "all"}
-    assert after_changing("simulation/paper.py") == set()
-    for name in "stats/held_out.py", "ingest/readers/text.py", "snakemake/scripts/gram.py":
-        assert {"gram", "inference", "report"} <= after_changing(name)
+    with open(tmp_path / "site" / "unconfound" / "__init__.py", "a") as file:
+        file.write('__version__ = "99"\n')
+    assert {"ingest", "gram", "index"} <= set(planned(run(tmp_path, "-n", env=environment)))
 
 
 def test_a_git_install_serves_a_labs_pipeline(tmp_path, source):
@@ -67,6 +62,7 @@ def test_a_git_install_serves_a_labs_pipeline(tmp_path, source):
         "pilot",
         "index.html",
         "logs",
+        ".unconfound",
     }
     assert "Nothing to be done" in command(tmp_path, "snakemake", "-n", env=environment)
 
@@ -80,3 +76,14 @@ def test_a_module_leaves_the_labs_default_target_and_wildcards_alone(tmp_path):
         "rule make:\n    output: touch('{study}.{method}.txt')\n"
     )
     assert set(planned(command(tmp_path, "snakemake", "-n"))) == {"own", "make"}
+
+
+def test_a_remote_module_runs_as_snakedeploy_declares_it(tmp_path, source):
+    configure(tmp_path, {"toy": write_toy(tmp_path)})
+    (tmp_path / "Snakefile").write_text(
+        "configfile: 'config.yaml'\n"
+        f"module m:\n    snakefile: gitfile({str(source)!r}, path='Snakefile', tag='v1')\n"
+        "    config: config\nuse rule * from m\n"
+    )
+    command(tmp_path, "snakemake", "--cores", "2")
+    assert summary(tmp_path)["k"] == 2 and (tmp_path / "results" / "index.html").exists()

@@ -6,16 +6,17 @@ from support import write_toy
 
 from unconfound.config.settings import Config
 from unconfound.files import write_json
+from unconfound.jobs.ledger import SHARDS, Ledger
 from unconfound.jobs.plan import Plan
 
 WILDCARDS = SimpleNamespace(study="toy")
 
 
-def plan_for(folder, size, produced=False):
+def plan_for(folder, size):
     study = write_toy(folder)
     with open(folder / study["matrix"], "r+b") as file:
         file.truncate(size)  # sparse, so it takes no room
-    return Plan(Config(studies={"toy": study}), lambda path: produced)
+    return Plan(Config(studies={"toy": study}))
 
 
 def test_a_small_study_is_one_job_and_a_large_one_is_sharded(tmp_path, monkeypatch):
@@ -24,7 +25,17 @@ def test_a_small_study_is_one_job_and_a_large_one_is_sharded(tmp_path, monkeypat
     assert small.group(WILDCARDS) and small.shards(WILDCARDS) == ["1of1"]
     large = plan_for(tmp_path, 10**10)
     assert not large.group(WILDCARDS) and len(large.shards(WILDCARDS)) == 5
-    assert plan_for(tmp_path, 10**10, produced=True).shards(WILDCARDS) == ["1of1"]
+
+
+def test_shards_stay_as_planned_when_a_rule_makes_the_matrix(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = plan_for(tmp_path, 0)
+    (tmp_path / "toy.tsv").unlink()
+    assert first.shards(WILDCARDS) == ["1of1"] and not first.group(WILDCARDS)
+    on_a_node = plan_for(tmp_path, 10**10)
+    Ledger(tmp_path / "results" / "toy").enter(SHARDS, first.basis("toy") | {"count": "1"})
+    assert first.shards(WILDCARDS) == on_a_node.shards(WILDCARDS) == ["1of1"]
+    assert len(plan_for(tmp_path, 10**10 - 1).shards(WILDCARDS)) == 5
 
 
 def test_requests_follow_the_ingested_shape_and_grow_on_a_retry(tmp_path, monkeypatch):

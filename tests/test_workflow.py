@@ -59,6 +59,12 @@ def test_the_example_runs_in_a_clone(tmp_path, leukemia):
     assert not [path for path in folder.glob("work/**/*") if path.is_file()]
 
 
+def test_a_users_config_is_not_merged_with_the_example(tmp_path):
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    (tmp_path / "config.yaml").write_text("simulations: {runs: 1}")
+    assert set(planned(run(tmp_path, "-n"))) == {"index", "all"}
+
+
 def test_compared_methods_equal_their_own_runs(full):
     folder = full[0] / "results" / "toy"
     expected = fit_toy(*toy(), compare=["sva", "none"])
@@ -160,7 +166,7 @@ def test_a_new_study_runs_alone_and_a_bad_one_spares_the_others(tmp_path):
     )
     assert "Error in lost: no.tsv: there is no such file" in ending
     assert "results/toy/report.html" in ending
-    assert {path.parent.name for path in tmp_path.glob("results/singular/**/*.*")} == {"logs"}
+    assert not [path for path in tmp_path.glob("results/singular/*") if path.is_file()]
 
     configure(tmp_path, {"toy": good, "again": good})
     assert set(planned(run(tmp_path)).values()) == {1}

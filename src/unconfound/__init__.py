@@ -12,11 +12,14 @@ __version__ = "0.1.0"
 __all__ = ["InputError", "Result", "fit", "snakefile"]
 
 
-def snakefile() -> str:
-    """Return the path of the workflow's Snakefile, for Snakemake's `module` statement."""
+def workflow_folder() -> Path:
     package = Path(__file__).parent
-    in_wheel = package / "snakemake" / "Snakefile"
-    return str(in_wheel if in_wheel.exists() else package.parents[1] / "Snakefile")
+    return package / "snakemake" if (package / "snakemake").exists() else package.parents[1]
+
+
+def snakefile() -> str:
+    """Return the path of the workflow's rules, for Snakemake's `module` statement."""
+    return str(workflow_folder() / "rules" / "module.smk")
 
 
 def __getattr__(name: str) -> Any:

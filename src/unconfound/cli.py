@@ -3,9 +3,8 @@
 import argparse
 import sys
 import textwrap
-from pathlib import Path
 
-from unconfound import InputError, __version__, snakefile
+from unconfound import InputError, __version__, workflow_folder
 
 
 def main() -> None:
@@ -40,6 +39,10 @@ def main() -> None:
         arguments.pop("action")(**arguments)
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error}. Once that is mended, run the same command.")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def init(config: str) -> None:
@@ -75,4 +78,4 @@ def run(config: str, options: list[str]) -> None:
 
 
 def profile() -> None:
-    print(Path(snakefile()).parent / "profiles" / "slurm")
+    print(workflow_folder() / "profiles" / "slurm")

@@ -35,6 +35,14 @@ def read_json(path: str | Path) -> Any:
     return json.loads(Path(path).read_bytes())
 
 
+def signature(path: str | Path) -> str | None:
+    """Tells files apart by their size and their start, which is quick at any size."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return "no plain file" if os.path.lexists(path) else None
+    with open(path, "rb") as file:
+        return f"{os.path.getsize(path)} {hashlib.sha256(file.read(2**18)).hexdigest()[:16]}"
+
+
 def checksum(path: str) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -14,6 +14,7 @@ from typing import Any
 
 from unconfound.errors import InputError
 from unconfound.files import replacing
+from unconfound.jobs.ledger import Ledger
 from unconfound.jobs.terminal import FAILURE
 from unconfound.matrix import blocks
 from unconfound.study import Stratum, Study
@@ -28,6 +29,23 @@ class Job:
         self.input, self.output = snakemake.input, snakemake.output
         self.params, self.wildcards = snakemake.params, snakemake.wildcards
         self.log = log.info
+        self.ledger = Ledger(Path(snakemake.log[0]).parents[1])
+
+    @contextmanager
+    def recorded(self) -> Iterator[None]:
+        """Remove outdated results first, lest they outlive a failure, and enter the new ones."""
+        self.ledger.sweep(self.params.get("now") or self.params.basis)
+        if self.wildcards.get("study"):
+            Ledger(self.ledger.folder.parent).sweep(self.params.now)
+        names = [os.path.relpath(path, self.ledger.folder) for path in self.output]
+        names = [name for name in names if not name.startswith("work/")]
+        for name in names:
+            self.ledger.enter(name, self.params.basis)
+        try:
+            yield
+        finally:
+            for name in names:
+                self.ledger.enter(name, self.params.basis, written=True)
 
     @cached_property
     def study(self) -> Study:
@@ -80,8 +98,8 @@ def running(snakemake: Any) -> Iterator[Job]:
     log.addHandler(record)
     blocks.progress.addHandler(terminal)
     try:
-        with blocks.using(snakemake.threads):
-            yield Job(snakemake)
+        with blocks.using(snakemake.threads), (job := Job(snakemake)).recorded():
+            yield job
         peak = getrusage(RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
         log.info(f"Took {time.monotonic() - started:.2f} s, and at most {peak} MiB.")
     except (InputError, OSError, MemoryError) as error:
@@ -91,6 +109,8 @@ def running(snakemake: Any) -> Iterator[Job]:
         message = f"{FAILURE}{name}: {error}{hint}"
         log.error(message)
         sys.exit(message)
+    except KeyboardInterrupt:
+        sys.exit(f"{name}: interrupted. The same command resumes.")
     except Exception:
         log.exception("The job failed unexpectedly.")
         raise

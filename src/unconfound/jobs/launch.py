@@ -2,38 +2,33 @@
 
 import fcntl
 import hashlib
+import os
 import re
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from snakemake.cli import main as snakemake
 
-from unconfound import snakefile
+from unconfound import workflow_folder
 
 SETS_CORES = re.compile(r"-[a-z]*[cj]|--(cores|jobs)")
-ELSEWHERE = re.compile(r"-e|--(profile|executor)")
+ELSEWHERE = re.compile(r"-[a-z]*e|--(prof|workflow-prof|executo)")
 
 
 def launch(config: str, options: list[str]) -> None:
-    local = not any(map(ELSEWHERE.match, options))
+    local = not (os.environ.get("SNAKEMAKE_PROFILE") or any(map(ELSEWHERE.match, options)))
     cores = ["--cores", "all"] if local and not any(map(SETS_CORES.match, options)) else []
-    arguments = ["--configfile", config, *cores, "--snakefile", snakefile(), *options]
-    with _was_killed(arguments) as killed:
-        # A killed run leaves Snakemake's lock behind. On a cluster, its jobs may still be running.
-        if killed and local:
+    snakefile = str(workflow_folder() / "Snakefile")
+    arguments = ["--configfile", config, *cores, "--snakefile", snakefile, *options]
+    # A killed run leaves Snakemake's lock behind. On a cluster, its jobs may still be running.
+    with _was_killed(arguments) if local else nullcontext(False) as killed:
+        if killed:
             unlock = [sys.executable, "-m", "snakemake", "--unlock", *arguments]
             subprocess.run(unlock, capture_output=True)
-        try:
-            snakemake(arguments)
-        finally:
-            # The scheduler leaves a timer behind, which would hold up the exit by a second.
-            for thread in threading.enumerate():
-                if isinstance(thread, threading.Timer):
-                    thread.cancel()
+        snakemake(arguments)
 
 
 @contextmanager

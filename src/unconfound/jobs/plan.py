@@ -1,47 +1,65 @@
 """The answers that the rules need about each study while the graph is built."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from unconfound import __version__
 from unconfound.config.settings import Config, StudySettings
-from unconfound.files import read_json
+from unconfound.files import read_json, signature
 from unconfound.jobs import sizing
+from unconfound.jobs.ledger import SHARDS, Basis, Ledger, agree
 
 AFTER_INGESTION = {"factors", "method", "compare", "fdr", "seed", "exports", "shards"}
 
 
 class Plan:
-    def __init__(self, config: Config, is_produced: Callable[[str], bool]) -> None:
-        self.config, self.is_produced = config, is_produced
+    def __init__(self, config: Config) -> None:
+        # Decided once, so that the graph stays as it is when another rule makes the matrix.
+        self.config, self.layout = config, cache(self._layout)
+        self.calibration = {"calibration": str(config.calibration)}
 
     def settings(self, wildcards: Any) -> StudySettings:
         return self.config.studies[wildcards.study]
 
     def sources(self, wildcards: Any) -> list[str]:
-        """A study's files. One that is absent is left for its job to report, sparing the rest."""
-        return [
-            path
-            for path in self.settings(wildcards).files.values()
-            if os.path.exists(path) or self.is_produced(path)
-        ]
+        """Snakemake would take braces for wildcards. The basis follows such a file even so."""
+        return [path for path in self.settings(wildcards).files.values() if "{" not in path]
 
     def reading(self, wildcards: Any) -> dict[str, Any]:
         """The settings that ingestion depends on."""
         return self.settings(wildcards).model_dump(mode="json", exclude=AFTER_INGESTION)
 
+    def basis(self, study: str, ignored: Container[str] = ()) -> Basis:
+        """What a study's results would be made from now."""
+        settings = self.config.studies[study]
+        found = settings.model_dump(mode="json") | {"version": __version__}
+        for key, path in settings.files.items():
+            if os.path.exists(path):
+                found[f"{key} file"] = signature(path), os.stat(path).st_mtime_ns
+            else:  # another rule's temporary output stays as it was read
+                found[f"{key} file"] = self._recorded(study, "inputs.json").get(f"{key} file")
+        return {key: str(value) for key, value in found.items() if key not in ignored}
+
+    def index_basis(self, *studies: str) -> Basis:
+        names = {"studies": str(list(self.config.studies))}
+        return names | {f"study {study}": str(self.basis(study)) for study in studies}
+
+    def now(self, wildcards: Any, input: Any) -> Basis:
+        """For a job to sweep by. As a function of `input`, it is itself no reason to rerun."""
+        now = self.basis(wildcards.study) | self.index_basis(wildcards.study) | self.calibration
+        lost = not input and not all(map(os.path.exists, self.settings(wildcards).files.values()))
+        return dict.fromkeys(now, "lost") if lost else now
+
     def shards(self, wildcards: Any) -> list[str]:
-        count = self.settings(wildcards).shards
-        if count == "auto":
-            count = sizing.shard_count(self._given_bytes(wildcards))
+        count = self.layout(wildcards.study)[0]
         return [f"{number}of{count}" for number in range(1, count + 1)]
 
     def group(self, wildcards: Any) -> str | None:
         """A small study goes to the cluster as one job."""
-        size = self._given_bytes(wildcards)
-        small = size is not None and size <= sizing.SMALL_BYTES and len(self.shards(wildcards)) == 1
-        return f"study_{wildcards.study}" if small else None
+        return f"study_{wildcards.study}" if self.layout(wildcards.study)[1] else None
 
     def threads(self, wildcards: Any) -> int:
         return sizing.thread_count(sizing.text_bytes(self.settings(wildcards).matrix))
@@ -66,7 +84,14 @@ class Plan:
             return sizing.Size(**read_json(record)["shape"])
         return sizing.Size.guess(self.settings(wildcards).matrix, self.settings(wildcards).samples)
 
-    def _given_bytes(self, wildcards: Any) -> int | None:
-        """None for a matrix that a rule makes, so that the graph is the same before and after."""
-        matrix = self.settings(wildcards).matrix
-        return None if self.is_produced(matrix) else sizing.text_bytes(matrix)
+    def _layout(self, study: str) -> tuple[int, bool]:
+        """The number of shards, and whether the study is small."""
+        settings, used = self.config.studies[study], self._recorded(study, SHARDS)
+        size = sizing.text_bytes(settings.matrix)
+        count = sizing.shard_count(size) if settings.shards == "auto" else settings.shards
+        if used and agree(used, self.basis(study)):  # perhaps planned before the matrix was made
+            count = int(used["count"])
+        return count, size is not None and size <= sizing.SMALL_BYTES and count == 1
+
+    def _recorded(self, study: str, name: str) -> Basis:
+        return Ledger(Path(self.config.output, study)).entry(name).get("basis", {})

@@ -1,4 +1,0 @@
-usage:
-  software-stack-deployment:
-    conda: true
-  report: true
