@@ -94,17 +94,27 @@ def ingested():
     return {"study": f"{WORK}/study.pkl", "matrix": f"{WORK}/matrix.bin"}
 
 
-def estimates(methods=None):
-    """All that a method's tests are made from."""
+def evidence():
+    """All that Ω is estimated from."""
     return {
         **ingested(),
-        "features": f"{WORK}/features.parquet",
         "projections": work("projection.{shard}.pkl"),
         "weights": f"{WORK}/weights.pkl",
         "k": f"{WORK}/k.pkl",  # if its job failed, kept loadings are of an earlier K
+        "factors": work("{scaling}/factors.{shard}.pkl"),
+        "loadings": work("{scaling}/loadings.{shard}"),
+    }
+
+
+def concluded(methods=None):
+    """A method's result, and the stores that it points into."""
+    return {
+        **ingested(),
+        "features": f"{WORK}/features.parquet",
+        "k": f"{WORK}/k.pkl",
         "loadings": work("{scaling}/loadings.{shard}", methods),
-        "adjustments": work("{method}/adjustment.pkl", methods),
-        "effects": work("{method}/effects.{shard}.pkl", methods),
+        "results": work("{method}/result.pkl", methods),
+        "columns": work("{method}/columns", methods),
     }
 
 

@@ -104,7 +104,6 @@ rule factors:
         k=f"{WORK}/k.pkl",
     output:
         factors=intermediate(f"{WORK}/{{scaling}}/factors.{{shard}}.pkl"),
-        across=intermediate(f"{WORK}/{{scaling}}/across.{{shard}}.pkl"),
         loadings=intermediate(f"{WORK}/{{scaling}}/loadings.{{shard}}", folder=True),
     log:
         per_study(f"{LOGS}/factors.{{scaling}}.{{shard}}.log"),

@@ -1,12 +1,10 @@
 rule diagnose:
     """Describe the factors, and repeat the analysis across a range of K."""
     input:
-        **estimates(),
+        **evidence() | concluded(setting("methods")),
         spectrum=f"{WORK}/weighted/spectrum.pkl",
-        across=work("{scaling}/across.{shard}.pkl"),
-        overview=f"{STUDY}/diagnostics/overview.json",
     output:
-        result(f"{STUDY}/diagnostics/factors.json"),
+        intermediate(f"{WORK}/findings.pkl"),
     log:
         per_study(f"{LOGS}/diagnose.log"),
     group:
@@ -18,9 +16,7 @@ rule diagnose:
         mem_mb=plan.mem_mb("diagnose"),
         runtime=plan.runtime("diagnose", passes=20),
     params:
-        **made_from(),
-        method=setting("method"),
-        level=setting("fdr"),
+        now=plan.now,
     script:
         "../scripts/diagnose.py"
 
@@ -29,8 +25,7 @@ rule report:
     """Draw the figures, and write the page."""
     input:
         summary=f"{STUDY}/summary.json",
-        overview=f"{STUDY}/diagnostics/overview.json",
-        factors=f"{STUDY}/diagnostics/factors.json",
+        findings=f"{WORK}/findings.pkl",
         compared=compared,
     output:
         page=report(

@@ -1,8 +1,8 @@
 from unconfound.jobs.job import running
-from unconfound.stats.effects import estimate_effects
+from unconfound.stats.methods import METHODS
 
 with running(snakemake) as job:
-    given = zip(job.strata, job.load("adjustment"), job.load("projections"), job.load("factors"))
-    found = [estimate_effects(job.wildcards.method, *parts, job.shard) for parts in given]
+    method, given = METHODS[job.wildcards.method], zip(job.evidence(), job.load("adjustments"))
+    found = [method.effects(evidence, adjustment, job.shard) for evidence, adjustment in given]
     job.log(f"Adjusted {len(found[0].df):,} features by {job.wildcards.method}.")
     job.save(found)

@@ -1,7 +1,8 @@
 from unconfound.files import read_json
 from unconfound.jobs.job import running
-from unconfound.report.index import write_index
+from unconfound.report.html import write_page
 
 with running(snakemake) as job:
-    write_index(dict(zip(job.params.studies, map(read_json, job.input.summaries))), job.output[0])
+    summaries = dict(zip(job.params.studies, map(read_json, job.input.summaries)))
+    write_page(job.output[0], "index.html", summaries=summaries)
     job.log(f"Listed {len(job.params.studies)} studies.")

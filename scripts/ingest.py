@@ -4,7 +4,7 @@ from unconfound.ingest.account import describe_reading
 from unconfound.ingest.assemble import ingest_files
 from unconfound.jobs.job import running
 from unconfound.jobs.provenance import checksums, shape
-from unconfound.results.tsv import write_features
+from unconfound.results.features import write_features
 
 with running(snakemake) as job:
     settings = StudySettings(**job.params.settings)

@@ -4,7 +4,7 @@ from unconfound.files import read_json
 from unconfound.jobs.job import running
 from unconfound.report.simulations import draw_calibration
 from unconfound.results.tsv import write_table
-from unconfound.simulation.summary import discoveries
+from unconfound.simulation.averages import discoveries
 
 with running(snakemake) as job:
     runs = pl.DataFrame([record for kind in job.input for record in read_json(kind)])

@@ -4,7 +4,7 @@ from unconfound.files import read_json
 from unconfound.jobs.job import running
 from unconfound.report.simulations import draw_simulations
 from unconfound.results.tsv import write_table
-from unconfound.simulation.summary import paper_tables
+from unconfound.simulation.averages import paper_tables
 
 with running(snakemake) as job:
     tables = paper_tables(record for batch in job.input for record in read_json(batch))

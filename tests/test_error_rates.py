@@ -11,9 +11,9 @@ from support import fit_toy, toy
 
 from unconfound.config.settings import Calibration, Simulations
 from unconfound.matrix import blocks
+from unconfound.simulation.averages import paper_tables
 from unconfound.simulation.paper import run_batch
 from unconfound.simulation.spike import score_methods
-from unconfound.simulation.summary import paper_tables
 from unconfound.study import Stratum
 from unconfound.study.design import Design
 

@@ -20,6 +20,7 @@ STEPS = [
     "confounding",
     "effects",
     "inference",
+    "tables",
     "diagnose",
     "report",
     "index",

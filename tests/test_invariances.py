@@ -14,6 +14,7 @@ from unconfound.matrix import blocks
 from unconfound.results.diagnostics import sensitivity
 from unconfound.stats import decomposition
 from unconfound.stats.analysis import Analysis
+from unconfound.stats.confounding import Evidence
 from unconfound.stats.distributions import TTail
 from unconfound.stats.factors import factor_analysis
 from unconfound.stats.held_out import held_out
@@ -109,15 +110,14 @@ def test_a_thinned_sensitivity_follows_the_same_top_features(monkeypatch):
     matrix, samples = toy(p=3000, gaps=0.1)
     x = np.column_stack([np.ones(len(samples)), samples["group"] == "treated"])
     analysis = Analysis(Stratum(matrix.to_numpy(), Design.testing(x, 1)))
-    outcome, weights = analysis.run("calibrated", 2), analysis.weights
-    across = factor_analysis(
-        outcome.stratum, weights, "weighted", analysis.spectrum("weighted"), [2]
-    )
+    stratum, weights, top = analysis.stratum, analysis.weights, np.array([7, 1, 2000])
+    factors = factor_analysis(stratum, weights, "weighted", analysis.spectrum("weighted"), [2])
+    evidence = Evidence(stratum, analysis.projection, weights, factors)
     monkeypatch.setattr(sensitivity, "MOST_FEATURES", 1000)
-    found = sensitivity.sensitivity(outcome, weights, [across[2]], {"x": [7, 1, 2000]}, 0.05)
-    assert found["stride"] == 3
-    expected = outcome.effects.effect[[7, 1, 2000], 0]
-    np.testing.assert_allclose(found["terms"]["x"][0]["top"], expected, atol=0.1)
+    found = sensitivity.sensitivity("calibrated", evidence, {"x": top}, 0.05)["x"]
+    assert found.stride == 3
+    expected = analysis.run("calibrated", 2).effects.effect[top, 0]
+    np.testing.assert_allclose(found.runs[0].top, expected, atol=0.1)
 
 
 def test_fit_leaves_its_frames_alone():

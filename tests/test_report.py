@@ -1,6 +1,5 @@
 """The report, in a real browser."""
 
-import json
 import shutil
 from xml.etree import ElementTree
 
@@ -85,11 +84,9 @@ def test_names_stay_text_in_figures_and_tables(folder):
 
 
 def test_the_sensitivity_curve_passes_through_the_result(folder):
-    (stratum,) = json.loads((folder / "results/toy/diagnostics/factors.json").read_text())
-    ((name, runs),) = stratum["sensitivity"]["terms"].items()
-    term = summary(folder)["terms"][name]
-    (chosen,) = [run for run in runs if run["k"] == term["k"]]
-    assert (chosen["hits"], chosen["lambda"]) == (term["hits"], pytest.approx(term["lambda"]))
+    (term,) = summary(folder)["terms"].values()
+    page = (folder / "results/toy/report.html").read_text()
+    assert f"{term['hits']} at K = {term['k']};" in page
 
 
 def test_no_factors_is_an_ordinary_result(folder):

@@ -1,6 +1,7 @@
 """The workflow, run as users run it."""
 
 import os
+import runpy
 import shutil
 import zipfile
 
@@ -24,7 +25,6 @@ from support import (
 )
 
 from unconfound import fit
-from unconfound.config.yaml_file import reference, schema
 
 EXPORTS = ["covariates", "tensorqtl", "metal", "cleaned"]
 
@@ -147,7 +147,7 @@ def test_a_change_reruns_only_what_depends_on_it(tmp_path):
         configure(tmp_path, {"toy": studies["toy"] | keys}, keep_intermediates=True)
         return set(planned(run(tmp_path, "-n")))
 
-    assert after(fdr=0.1) == {"inference", "diagnose", "report", "index", "all"}
+    assert after(fdr=0.1) == {"inference", "tables", "diagnose", "report", "index", "all"}
     assert after(method="adaptive") - after(fdr=0.1) == {"confounding", "effects"}
     assert after(factors=1) - after(method="adaptive") == {"choose_k", "factors"}
     assert "ingest" in after(design="group")
@@ -233,5 +233,6 @@ def test_simulations(tmp_path):
 
 
 def test_the_schema_and_the_reference_follow_the_settings():
-    assert (ROOT / "config" / "schema.json").read_text() == schema()
-    assert (ROOT / "config" / "README.md").read_text().endswith(reference())
+    made = runpy.run_path(ROOT / "docs" / "settings.py")
+    assert (ROOT / "config" / "schema.json").read_text() == made["schema"]()
+    assert (ROOT / "config" / "README.md").read_text().endswith(made["reference"]())

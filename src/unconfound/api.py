@@ -13,18 +13,18 @@ from unconfound.errors import InputError
 from unconfound.ingest.assemble import ingest_frames
 from unconfound.matrix import blocks
 from unconfound.results.comparison import compare
-from unconfound.results.summary import factor_columns, summarise, term_results
-from unconfound.results.tsv import annotation_columns
-from unconfound.stats.analysis import Analysis, Outcome
+from unconfound.results.conclusion import StudyResult, conclude
+from unconfound.results.features import annotation_columns
+from unconfound.results.summary import Summary
+from unconfound.stats.analysis import Analysis
 from unconfound.stats.choose_k import check_feasible
-from unconfound.study import Study
 
 
 @dataclass(frozen=True)
 class Result:
     associations: pd.DataFrame
     factors: pd.DataFrame  # indexed by sample id
-    summary: dict[str, Any]
+    summary: Summary
     compared: dict[str, pd.DataFrame]  # the associations of each `compare` method
     comparison: pd.DataFrame  # empty without `compare`
 
@@ -58,34 +58,28 @@ def fit(
 
     with blocks.using(threads):
         found = ingest_frames(matrix, samples, features, options)
-        study, ids, known = found.study, found.ids, found.features
+        study = found.study
         check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum) for stratum in study.strata]
         ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
-        main, *others = [
-            [analysis.run(method, k) for analysis, k in zip(analyses, ks)]
+        results = [
+            conclude(study, [a.run(method, k) for a, k in zip(analyses, ks)], options.recorded())
             for method in options.methods
         ]
-        associations, terms = _associations(study, main, ids, known, options.fdr)
-        return Result(
-            associations,
-            pd.DataFrame(factor_columns(main), index=pd.Index(study.samples, name="sample")),
-            summarise(study, main, terms, options.recorded()),
-            {
-                other[0].method: _associations(study, other, ids, known, options.fdr)[0]
-                for other in others
-            },
-            pd.DataFrame(compare([main, *others] if others else [], options.fdr)),
-        )
+    tables = {r.summary["method"]: _frame(r, found.ids, found.features) for r in results}
+    return Result(
+        tables.pop(options.method),
+        pd.DataFrame(results[0].factors, index=pd.Index(study.samples, name="sample")),
+        results[0].summary,
+        tables,
+        pd.DataFrame(compare(results)),
+    )
 
 
-def _associations(
-    study: Study, outcomes: list[Outcome], ids: pd.Index, features: pl.DataFrame, level: float
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    frames, terms = [], {}
-    annotation = {column.name: column.to_numpy() for column in annotation_columns(features)}
-    for result in term_results(study, outcomes):
-        labels = {"feature": ids.to_flat_index(), "term": result.name}
-        frames.append(pd.DataFrame(labels | result.columns(slice(None)) | annotation, copy=False))
-        terms[result.name] = result.summary(level)
-    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True), terms
+def _frame(result: StudyResult, ids: pd.Index, features: pl.DataFrame) -> pd.DataFrame:
+    known = {column.name: column.to_numpy() for column in annotation_columns(features)}
+    frames = [
+        pd.DataFrame({"feature": ids.to_flat_index(), "term": name, **term[:], **known}, copy=False)
+        for name, term in result.terms.items()
+    ]
+    return frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)

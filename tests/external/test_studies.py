@@ -1,5 +1,6 @@
 """Ten real studies, from their files as they are."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -7,8 +8,6 @@ import pytest
 from support import LEUKEMIA, configure, read_study, run, summary, table
 
 from unconfound import fit
-from unconfound.files import read_json
-from unconfound.report.findings import lookalikes
 
 SMOKING = "smoking_current + smoking_ex + smoking_occasional"
 STUDIES = {
@@ -47,8 +46,8 @@ def folder(tmp_path_factory, data):
 
 
 def columns_behind_factors(folder, study):
-    (stratum,) = read_json(folder / "results" / study / "diagnostics" / "factors.json")
-    return {columns[0][0] for columns in lookalikes(stratum) if columns}
+    page = (folder / "results" / study / "report.html").read_text()
+    return set(re.findall(r'<td class="wide"><b>(.*?)</b>', page))
 
 
 def test_blood_is_freed_of_its_cell_proportions(folder):

@@ -1,6 +1,5 @@
-"""The configuration as a file: reading one, and writing the starter, schema and reference."""
+"""The configuration as a file: reading one, and writing one to start from."""
 
-import json
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 import yaml
 from pydantic.fields import FieldInfo
 
-from unconfound.config.settings import Calibration, Config, Section, Simulations, StudySettings
+from unconfound.config.settings import StudySettings
 from unconfound.errors import InputError
 
 EXAMPLES = {
@@ -67,9 +66,9 @@ def write_starter(path: str) -> None:
         "studies:",
         "  my_study:",
     ]
-    for name, field in _study_fields():
+    for name, field in study_fields():
         lines += textwrap.wrap(
-            _describe(field), 100, initial_indent="    # ", subsequent_indent="    # "
+            describe(field), 100, initial_indent="    # ", subsequent_indent="    # "
         )
         lines += [
             f"    {'' if field.is_required() else '# '}{name}: {EXAMPLES.get(name, field.default)}",
@@ -83,47 +82,13 @@ def write_starter(path: str) -> None:
         raise InputError(f"{path}: {error.strerror}. Give another path.") from None
 
 
-def schema() -> str:
-    """The JSON schema, for editors. Any key of a study may come from `defaults` instead."""
-    found = Config.model_json_schema()
-    del found["$defs"]["StudySettings"]["required"]
-    return json.dumps(found, indent=2, ensure_ascii=False) + "\n"
-
-
-def reference() -> str:
-    """Every setting, as Markdown tables."""
-    lines = []
-    sections: dict[str, type[Section]] = {
-        "The top level": Config,
-        "A study": StudySettings,
-        "`simulations`": Simulations,
-        "`calibration`": Calibration,
-    }
-    for title, model in sections.items():
-        lines += [f"## {title}", "", "| key | default | meaning |", "| --- | --- | --- |"]
-        for name, field in (
-            _study_fields() if model is StudySettings else model.model_fields.items()
-        ):
-            unset = field.default_factory or field.default in (None, [], {})
-            default = (
-                "required"
-                if field.is_required()
-                else ""
-                if unset
-                else f"`{json.dumps(field.default)}`"
-            )
-            lines.append(f"| `{name}` | {default.replace(chr(34), '')} | {_describe(field)} |")
-        lines.append("")
-    return "\n".join(lines)
-
-
-def _study_fields() -> list[tuple[str, FieldInfo]]:
+def study_fields() -> list[tuple[str, FieldInfo]]:
     fields = StudySettings.model_fields
     order = dict.fromkeys(["matrix", "samples", *fields])
     return [(name, fields[name]) for name in order]
 
 
-def _describe(field: FieldInfo) -> str:
+def describe(field: FieldInfo) -> str:
     choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
     return f"{field.description} Choices: {choices}." if choices else str(field.description)
 

@@ -17,6 +17,9 @@ from unconfound.files import replacing
 from unconfound.jobs.ledger import Ledger
 from unconfound.jobs.terminal import FAILURE
 from unconfound.matrix import blocks
+from unconfound.stats.confounding import Evidence
+from unconfound.stats.factors import Factors
+from unconfound.stats.projection import Regression
 from unconfound.study import Stratum, Study
 
 log = logging.getLogger("unconfound")
@@ -64,13 +67,21 @@ class Job:
         paths = self.input[name]
         return _unpickle(paths if isinstance(paths, str) else paths[0])
 
-    def gather(self, name: str, join: Callable[[Any], Any], method: str = "") -> list[Any]:
+    def load_all(self, name: str) -> list[Any]:
+        return list(map(_unpickle, self.input[name]))
+
+    def gather(self, name: str, join: Callable[[Any], Any]) -> list[Any]:
         """Join the shards' results, stratum by stratum, reading one shard at a time."""
-        paths = [path for path in self.input[name] if method in ("", Path(path).parent.name)]
+        paths = self.input[name]
         return [join(_unpickle(path)[i] for path in paths) for i in range(len(self.strata))]
 
-    def store(self, name: str, number: int) -> str:
-        """The path of a stratum's binary matrix, in an output folder."""
+    def evidence(self) -> list[Evidence]:
+        projections = self.gather("projections", Regression.join)
+        factors = self.gather("factors", Factors.join)
+        return list(map(Evidence, self.strata, projections, self.load("weights"), factors))
+
+    def store(self, name: str, number: int = 0) -> str:
+        """The path of a binary matrix, in an output folder."""
         Path(self.output[name]).mkdir(parents=True, exist_ok=True)
         return f"{self.output[name]}/{number}.bin"
 

@@ -41,6 +41,7 @@ MEMORY = {
     "confounding": Memory(100, 140, grams=6),
     "effects": Memory(80, 0, 100),
     "inference": Memory(250, 190),
+    "tables": Memory(250, 10),
     "diagnose": Memory(400, 110, grams=6),
     "export": Memory(350, 160),
     "spike": Memory(2000, 15, grams=8),

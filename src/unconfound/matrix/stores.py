@@ -1,5 +1,6 @@
 """Matrices kept in files, and views that rearrange a matrix without copying it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,19 +12,19 @@ from unconfound.matrix.blocks import Array, Rows, block_rows
 
 @dataclass(frozen=True)
 class FileRows:
-    """Float64 rows in a raw file. They are read, not mapped, so they leave memory again."""
+    """Rows in a raw file. They are read, not mapped, so they leave memory again."""
 
     path: str
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     offset: int = 0
+    dtype: np.dtype = np.dtype(float)
 
     def __getitem__(self, span: slice) -> Array:
         start, stop, _ = span.indices(self.shape[0])
-        width = self.shape[1]
-        cells = np.fromfile(
-            self.path, count=(stop - start) * width, offset=self.offset + start * width * 8
-        )
-        return cells.reshape(stop - start, width)
+        width = math.prod(self.shape[1:])
+        offset = self.offset + start * width * self.dtype.itemsize
+        cells = np.fromfile(self.path, self.dtype, (stop - start) * width, offset=offset)
+        return cells.reshape(stop - start, *self.shape[1:])
 
     def __setitem__(self, span: slice, block: Array) -> None:
         with open(self.path, "r+b") as file:
@@ -40,6 +41,16 @@ def allocate(shape: tuple[int, int], path: str | None) -> Store:
         return np.empty(shape)
     Path(path).write_bytes(b"")
     return FileRows(path, shape)
+
+
+def keep(values: Array, path: str | None) -> Rows:
+    """Move an array out of memory, to the end of the file at `path`, if there is one."""
+    if path is None:
+        return values
+    with open(path, "ab") as file:
+        stored = FileRows(path, values.shape, file.tell(), values.dtype)
+        file.write(np.ascontiguousarray(values).data)
+    return stored
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,7 @@ def _count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _number(value: float | str | None) -> str:
-    if value is None or value == "":
+def _number(value: float | None) -> str:
+    if value is None or value != value:
         return ""
-    value = float(value)
     return f"{value:,.0f}" if value % 1 == 0 and abs(value) < 1e12 else f"{value:.3g}"

@@ -8,8 +8,8 @@ from typing import Any
 from unconfound.files import write_text
 from unconfound.report import factor_figures, term_figures
 from unconfound.report.captions import CAPTIONS
-from unconfound.report.findings import Findings, lookalikes
 from unconfound.report.html import write_page
+from unconfound.results.diagnostics.findings import Findings
 
 Drawing = tuple[Callable[..., None], int, str, tuple[Any, ...]]
 
@@ -30,27 +30,24 @@ def write_report(findings: Findings, page: str, folder: str) -> None:
         plotted=findings.plotted,
         figures=figures,
         captions=CAPTIONS,
-        lookalikes=lookalikes,
     )
 
 
 def _drawings(findings: Findings) -> Iterator[Drawing]:
     """Each figure's function, its number among its kind, its subject, and its arguments."""
-    across_k: dict[str, Any] = {}
     for number, stratum in enumerate(findings.strata, 1):
-        across_k |= stratum["sensitivity"]["terms"]
         wanted = [factor_figures.spectrum]
-        if stratum["k"]:
+        if stratum.k:
             wanted += [factor_figures.confounding, factor_figures.samples]
-            wanted += [factor_figures.sheet] if stratum["sheet"]["explained"] else []
-        subject = findings.name + (f", {stratum['name']} subjects" * (len(findings.strata) > 1))
+            wanted += [factor_figures.sheet] if stratum.sheet.explained else []
+        subject = findings.name + (f", {stratum.name} subjects" * (len(findings.strata) > 1))
         yield from ((draw, number, subject, (stratum,)) for draw in wanted)
     for number, name in enumerate(findings.plotted, 1):
         overview, term = findings.overviews[name], findings.summary["terms"][name]
-        followed = across_k[name], term["k"], overview["labels"], term["joint"]
+        followed = findings.across_k[name].runs, term["k"], overview.labels, term["joint"]
         yield term_figures.sensitivity, number, name, followed
         yield term_figures.pvalues, number, name, (overview,)
-        if "volcano" in overview:
+        if "volcano" in overview.points:
             yield term_figures.effects, number, name, (overview, findings.summary["scale"])
-        if "manhattan" in overview:
+        if "manhattan" in overview.points:
             yield term_figures.manhattan, number, name, (overview,)

@@ -1,40 +1,22 @@
-"""Write a method's results to files."""
+"""Write a result's associations, a slice of the features at a time."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
 
 import polars as pl
 
-from unconfound.stats.analysis import Outcome
-from unconfound.results.diagnostics.overview import overview
-from unconfound.results.summary import TermResult, factor_columns
-from unconfound.study import Study
-from unconfound.results.tsv import association_rows, write_table
-
-MOST_PLOTTED = 6
+from unconfound.results.conclusion import StudyResult
+from unconfound.results.features import SLICE_ROWS, annotation_columns
+from unconfound.results.tsv import write_table
 
 
-def write_associations(path: str, results: Iterable[TermResult], features: pl.LazyFrame) -> None:
-    write_table(
-        path, (part for r in results for part in association_rows(features, r.name, r.columns))
-    )
+def write_associations(path: str, result: StudyResult, features: pl.LazyFrame) -> None:
+    def parts() -> Iterator[pl.DataFrame]:
+        for term, associations in result.terms.items():
+            for start in range(0, result.study.rows.shape[0], SLICE_ROWS):
+                part = features.slice(start, SLICE_ROWS).collect()
+                values = associations[start : start + SLICE_ROWS].items()
+                numbers = [pl.Series(name, column, nan_to_null=True) for name, column in values]
+                labels = [part["feature"], pl.repeat(term, len(part), eager=True).alias("term")]
+                yield pl.DataFrame([*labels, *numbers, *annotation_columns(part)])
 
-
-def write_and_describe(
-    path: str, results: Iterable[TermResult], features: pl.LazyFrame, level: float
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Also return each term's summary and its overview, taken while it is in memory."""
-    terms: dict[str, Any] = {}
-    overviews: dict[str, Any] = {}
-
-    def describe(result: TermResult) -> TermResult:
-        terms[result.name] = result.summary(level)
-        overviews[result.name] = overview(result, features, level, len(terms) <= MOST_PLOTTED)
-        return result
-
-    write_associations(path, map(describe, results), features)
-    return terms, overviews
-
-
-def write_factors(path: str, study: Study, outcomes: list[Outcome]) -> None:
-    write_table(path, pl.DataFrame({"sample": study.samples, **factor_columns(outcomes)}))
+    write_table(path, parts())

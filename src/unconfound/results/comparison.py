@@ -1,28 +1,25 @@
 """Several methods side by side: their hits, the overlap with the main method's, and inflation."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from unconfound.stats.analysis import Outcome
-from unconfound.matrix.blocks import Array
-from unconfound.stats.distributions import benjamini_hochberg, inflation
+from unconfound.results.conclusion import StudyResult
+
+Comparison = dict[str, str | float | None]
 
 
-def compare(methods: Iterable[list[Outcome]], level: float) -> Iterator[dict[str, Any]]:
-    """One row per method and term. The main method comes first."""
-    main: dict[str, Array] = {}
-    for outcomes in methods:
-        for outcome in outcomes:
-            for tests in outcome.tests():
-                hits = benjamini_hochberg(tests.p_value) <= level
-                shared = hits & main.setdefault(tests.hypothesis.name, hits)
-                yield {
-                    "term": tests.hypothesis.name,
-                    "method": outcome.method,
-                    "k": outcome.adjustment.k,
-                    "hits": int(np.count_nonzero(hits)),
-                    "overlap": int(np.count_nonzero(shared)),
-                    "lambda": inflation(tests.p_value),
-                }
+def compare(results: Sequence[StudyResult]) -> Iterator[Comparison]:
+    """One row per method and term, if there are several methods. The main one comes first."""
+    for result in results if len(results) > 1 else []:
+        level = result.summary["settings"]["fdr"]
+        for name, term in result.summary["terms"].items():
+            own, main = (r.terms[name].fdr[:] <= level for r in (result, results[0]))
+            yield {
+                "term": name,
+                "method": result.summary["method"],
+                "k": term["k"],
+                "hits": term["hits"],
+                "overlap": int(np.count_nonzero(own & main)),
+                "lambda": term["lambda"],
+            }

@@ -10,8 +10,7 @@ from unconfound.config.settings import Simulations
 from unconfound.matrix.blocks import Array
 from unconfound.simulation.scoring import score
 from unconfound.stats.analysis import Analysis
-from unconfound.stats.confounding import confounding_test
-from unconfound.stats.inference import unadjusted_tests
+from unconfound.stats.inference import Estimates, wald
 from unconfound.stats.projection import project
 from unconfound.study import Stratum
 from unconfound.study.design import Design, remove
@@ -107,7 +106,8 @@ def _discoveries(
 def _p_values(stratum: Stratum, hidden: Array) -> Iterator[tuple[str, int, Array]]:
     k, analysis = hidden.shape[1], Analysis(stratum)
     oracle = Stratum(stratum.rows, stratum.design.adjusted(hidden))
-    yield "C known", k, next(unadjusted_tests(oracle, project(oracle))).p_value
+    known = Estimates.least_squares(oracle.design, project(oracle))
+    yield "C known", k, wald(known, oracle.design.hypotheses[0]).p_value
     chosen = analysis.choose_k("auto")
     runs = [(method, method, chosen) for method in ("calibrated", "adaptive")]
     runs += [("bc, 2K", "bc", 2 * k), *((method, method, k) for method in GIVEN_K)]
@@ -124,9 +124,7 @@ def _confounding_tests(
         stratum, hidden = population.study(size * population.shifts["A2"], effect)
         analysis, design = Analysis(stratum), stratum.design
         for method, k in ("bc", hidden.shape[1]), ("calibrated", analysis.choose_k("auto")):
-            p, _ = confounding_test(
-                analysis.run(method, k).adjustment, design, design.hypotheses[0]
-            )
+            p = analysis.run(method, k).confounding(design.hypotheses[0]).p_value
             yield {"table": "confounding", "size": float(size), "method": method, "p_value": p}
 
 
@@ -142,8 +140,9 @@ def _one_weak_factor(settings: Simulations, rng: np.random.Generator) -> Record:
     analysis = Analysis(Stratum(matrix, design))
     found = analysis.run("bc", 1).adjustment
     # The estimate of the factor has a length of √m and either sign, so the truth is put alike.
-    scale = np.linalg.norm(residual) / np.sqrt(design.df) * np.sign(found.vectors[:, 0] @ residual)
-    errors = np.sqrt(n) * (found.loadings[0:p][:, 0] - scale * loadings)
+    sign = np.sign(found.factors.vectors[:, 0] @ residual)
+    scale = np.linalg.norm(residual) / np.sqrt(design.df) * sign
+    errors = np.sqrt(n) * (found.factors.loadings[0:p][:, 0] - scale * loadings)
     strength = design.df * np.mean((scale * loadings) ** 2)
     return {
         "table": "attenuation",

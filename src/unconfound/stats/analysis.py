@@ -3,16 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from unconfound.stats.choose_k import choose_k
 from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.decomposition import Residuals, Spectrum, decompose, gram
-from unconfound.stats.effects import estimate_effects
+from unconfound.stats.distributions import f_tail
 from unconfound.stats.factors import Factors, factor_analysis
-from unconfound.stats.inference import Tests, adjusted_tests
-from unconfound.stats.methods import METHODS, estimate_confounding
+from unconfound.stats.inference import Estimates, Tests
+from unconfound.stats.methods import METHODS
 from unconfound.stats.projection import Regression, project
-from unconfound.stats.weights import Scaling, Weights, weigh
+from unconfound.stats.weights import Scaling, weigh
 from unconfound.study import Stratum
+from unconfound.study.design import Hypothesis
+
+
+@dataclass(frozen=True)
+class Confounding:
+    """How far the factors go along with a hypothesis."""
+
+    p_value: float  # of the test that they do not (Theorem 3)
+    variance_inflation: float
+    factors: list[int]  # those that clearly do, from 0
 
 
 @dataclass(frozen=True)
@@ -25,16 +37,30 @@ class Outcome:
     adjustment: Adjustment
     effects: Regression
 
+    @classmethod
+    def of(cls, method: str, evidence: Evidence) -> "Outcome":
+        adjustment = METHODS[method].confounding(evidence)
+        effects = METHODS[method].effects(evidence, adjustment)
+        return cls(method, evidence.stratum, evidence.projection, adjustment, effects)
+
     def tests(self) -> Iterator[Tests]:
-        return adjusted_tests(self.method, self.stratum, self.adjustment, self.effects)
+        method, adjustment = METHODS[self.method], self.adjustment
+        variance, df = method.variance.of(self.effects, adjustment, self.stratum.trend)
+        estimates = Estimates(self.effects, adjustment.unscaled, variance, df)
+        for hypothesis in adjustment.design.hypotheses:
+            yield method.test(estimates, hypothesis, adjustment)
 
-
-def run_method(
-    method: str, stratum: Stratum, projection: Regression, weights: Weights, factors: Factors
-) -> Outcome:
-    adjustment = estimate_confounding(method, Evidence(stratum, projection, weights, factors))
-    effects = estimate_effects(method, stratum, adjustment, projection, factors)
-    return Outcome(method, stratum, projection, adjustment, effects)
+    def confounding(self, hypothesis: Hypothesis) -> Confounding:
+        adjustment, size = self.adjustment, len(hypothesis.contrast)
+        if adjustment.k == 0:
+            return Confounding(1.0, 1.0, [])
+        each = adjustment.by_factor(hypothesis) / size
+        scale, df = METHODS[self.method].variance.chance(adjustment)
+        p_value = float(f_tail(each.mean() / scale, adjustment.k * size, df))
+        clear = f_tail(each / scale, size, np.inf) < 0.01
+        clear[each.argmax()] |= p_value < 0.05
+        inflation = float(1 + each.sum() / adjustment.design.df)
+        return Confounding(p_value, inflation, np.flatnonzero(clear).tolist())
 
 
 class Analysis:
@@ -59,9 +85,8 @@ class Analysis:
     def run(self, method: str, k: int) -> Outcome:
         scaling = METHODS[method].scaling
         if (scaling, k) not in self._factors:
-            found = factor_analysis(
+            self._factors[scaling, k] = factor_analysis(
                 self.stratum, self.weights, scaling, self.spectrum(scaling), [k]
             )
-            self._factors[scaling, k] = found[k]
         factors = self._factors[scaling, k]
-        return run_method(method, self.stratum, self.projection, self.weights, factors)
+        return Outcome.of(method, Evidence(self.stratum, self.projection, self.weights, factors))

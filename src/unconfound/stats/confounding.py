@@ -1,22 +1,18 @@
-"""Ω, the regression of the hidden factors on the tested covariates, and the test that it is 0."""
+"""Ω, the regression of the hidden factors on the tested covariates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from unconfound.matrix.blocks import Array, Rows, sweep, total
 from unconfound.matrix.stores import Product
 from unconfound.stats.factors import Factors
-from unconfound.stats.held_out import HeldOut
 from unconfound.stats.projection import Regression
 from unconfound.stats.weights import Weights
 from unconfound.study import Stratum
 from unconfound.study.design import Design, Hypothesis, remove
-
-WEAK = 5  # a factor whose strength, in units of noise, is below this
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ class Evidence:
 
     @property
     def k(self) -> int:
-        return self.factors.vectors.shape[1]
+        return self.factors.k
 
     @cached_property
     def coverage(self) -> Array:
@@ -95,15 +91,23 @@ class Evidence:
 
         return Moments(total(sweep(self.factors.loadings, add)), self.k)
 
+    def at(self, k: int) -> "Evidence":
+        return replace(self, factors=self.factors.at(k))
+
+    def subset(self, kept: Array) -> "Evidence":
+        """The features that a mask keeps."""
+        weights = Weights(self.weights.precision[kept], self.weights.gappy[kept])
+        factors = self.factors.subset(np.flatnonzero(kept))
+        return Evidence(self.stratum.subset(kept), self.projection.subset(kept), weights, factors)
+
     def along(self, vectors: Array) -> "Evidence":
         """The same evidence, with other orthonormal factors in the complement of X."""
         rows = self.weights.completed(self.stratum)
-        factors = Factors(vectors, Product(rows, vectors / np.sqrt(self.stratum.design.df)))
-        return Evidence(self.stratum, self.projection, self.weights, factors)
+        loadings = Product(rows, vectors / np.sqrt(self.stratum.design.df))
+        return replace(self, factors=Factors(vectors.shape[1], vectors, loadings))
 
     def adjust(self, omega: Array, moments: Moments) -> "Adjustment":
-        factors = self.factors
-        return Adjustment(factors.vectors, omega, moments, factors.loadings, factors.held_out)
+        return Adjustment(self.stratum.design, self.factors, omega, moments)
 
     def adjust_for(self, hidden: Array) -> "Adjustment":
         """Express any estimate of C, n x K, as factors in Y2 and their Ω."""
@@ -118,28 +122,35 @@ class Evidence:
 class Adjustment:
     """A method's estimate of the hidden factors."""
 
-    vectors: Array  # n x K
+    design: Design
+    factors: Factors
     omega: Array  # K x t
     moments: Moments
-    loadings: Rows  # p x K
-    held_out: HeldOut | None
 
     @property
     def k(self) -> int:
         return len(self.omega)
 
     @property
-    def weak_omega(self) -> Array:
-        """Ω̂, with the rows of the strong factors set to zero."""
-        return self.omega * (self.moments.strength < WEAK)[:, None]
-
-    def hidden(self, design: Design) -> Array:
+    def hidden(self) -> Array:
         """Ĉ = √m Q_X V + X_tested Ω̂ᵀ."""
-        return np.sqrt(design.df) * self.vectors + design.matrix[:, design.tested] @ self.omega.T
+        tested = self.design.matrix[:, self.design.tested]
+        return np.sqrt(self.design.df) * self.factors.vectors + tested @ self.omega.T
 
-    def unscaled(self, design: Design) -> Array:
+    @property
+    def unscaled(self) -> Array:
         """The covariance of the effects in units of a feature's variance, t x t."""
-        return design.unscaled + self.omega.T @ self.omega / design.df
+        return self.design.unscaled + self.omega.T @ self.omega / self.design.df
+
+    def bias(self, loadings: Rows) -> Array:
+        """L̂ Ω̂."""
+        return np.concatenate(list(sweep(loadings, lambda _, block: block @ self.omega)))
+
+    def by_factor(self, hypothesis: Hypothesis) -> Array:
+        """Each factor's term of tr(Ω̂ [(XᵀX)⁻¹_TT]⁻¹ Ω̂ᵀ): χ² on |T| df if it is not confounded."""
+        contrast = hypothesis.contrast
+        omega, chance = self.omega @ contrast.T, contrast @ self.design.unscaled @ contrast.T
+        return np.vecdot(omega, np.linalg.solve(chance, omega.T).T)
 
     def signs(self) -> Array:
         """The sign that makes each factor's largest loading positive."""
@@ -148,27 +159,5 @@ class Adjustment:
             by_factor = np.ascontiguousarray(loadings.T)
             return np.array([by_factor.max(axis=1), -by_factor.min(axis=1)])
 
-        highest, deepest = np.max(list(sweep(self.loadings, extremes)), axis=0)
+        highest, deepest = np.max(list(sweep(self.factors.loadings, extremes)), axis=0)
         return np.where(highest >= deepest, 1.0, -1.0)
-
-
-def confounding_by_factor(omega: Array, design: Design, hypothesis: Hypothesis) -> Array:
-    """Each factor's term of tr(Ω̂ [(XᵀX)⁻¹_TT]⁻¹ Ω̂ᵀ): χ² on |T| df if it is not confounded."""
-    contrast = hypothesis.contrast
-    omega = omega @ contrast.T
-    return np.vecdot(omega, np.linalg.solve(contrast @ design.unscaled @ contrast.T, omega.T).T)
-
-
-def confounding_test(
-    adjustment: Adjustment, design: Design, hypothesis: Hypothesis
-) -> tuple[float, float]:
-    """Return the p-value for no confounding, and the variance inflation."""
-    k, m, size = adjustment.k, design.df, len(hypothesis.contrast)
-    if k == 0:
-        return 1.0, 1.0
-    statistic = float(confounding_by_factor(adjustment.omega, design, hypothesis).sum())
-    excess = statistic / (m * size)
-    if adjustment.held_out is None:
-        return float(scipy.special.chdtrc(k * size, statistic)), 1 + excess
-    ratio = excess / adjustment.held_out.excess
-    return float(scipy.special.fdtrc(k * size, m - k, ratio)), 1 + excess

@@ -4,49 +4,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from unconfound.matrix.blocks import WHOLE, Array, Shard, each, spans, sweep
-from unconfound.stats.confounding import Adjustment
-from unconfound.stats.factors import Factors
-from unconfound.stats.methods import METHODS
+from unconfound.matrix.blocks import Array, Shard, each, spans
+from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.projection import Regression, project, regress, with_gappy
-from unconfound.study import Stratum
 
 
-def estimate_effects(
-    method: str,
-    stratum: Stratum,
-    adjustment: Adjustment,
-    projection: Regression,
-    factors: Factors,
-    shard: Shard = WHOLE,
-) -> Regression:
-    """Adjust a shard's features. `projection` and `factors` are that shard's."""
-    if adjustment.k == 0:
-        return projection
-    design = stratum.design.adjusted(adjustment.hidden(stratum.design))
-    testable = np.isfinite(projection.variance)
-    if adjustment.held_out is None:
-        refitted = project(replace(stratum, design=design), shard)
-        return replace(refitted, variance=np.where(testable, refitted.variance, np.nan))
+def refit(evidence: Evidence, adjustment: Adjustment, shard: Shard) -> Regression:
+    """Make another pass over the matrix. The variance is that of the residuals."""
+    design = adjustment.design.adjusted(adjustment.hidden)
+    fit = project(replace(evidence.stratum, design=design), shard)
+    testable = np.isfinite(evidence.projection.variance)
+    return replace(fit, variance=np.where(testable, fit.variance, np.nan))
 
-    # With the variance already taken, B̂ = Y1 - L̂ Ω̂ spares complete features another pass.
-    omega, t = adjustment.omega, len(design.tested)
-    if METHODS[method].adaptive:
-        omega = np.hstack([omega, adjustment.weak_omega])
-    bias = np.concatenate(list(sweep(factors.loadings, lambda _, loadings: loadings @ omega)))
+
+def subtract(evidence: Evidence, adjustment: Adjustment, shard: Shard) -> Regression:
+    """B̂ = Y1 - L̂ Ω̂, with the held-out variance. Only features with gaps are read again."""
+    rows, projection, factors = evidence.stratum.rows, evidence.projection, evidence.factors
+    design = adjustment.design.adjusted(adjustment.hidden)
     adjusted = replace(
         projection,
-        effect=projection.effect - bias[:, :t],
-        variance=np.where(testable, factors.held_out_variance(), np.nan),
+        effect=projection.effect - adjustment.bias(factors.loadings),
+        variance=np.where(np.isfinite(projection.variance), factors.held_out_variance(), np.nan),
         df=np.minimum(projection.df, design.df),
-        weak=bias[:, t:],
     )
     if not projection.gappy.any():
         return adjusted
-    start, share = shard.of(stratum.rows.shape[0]).start, adjustment.held_out.share[: adjustment.k]
+    start, share = shard.of(rows.shape[0]).start, factors.held_out.share[: adjustment.k]
 
-    def refit(span: slice) -> Regression:
+    def fit_gappy(span: slice) -> Regression:
         gappy: Array = projection.gappy[span.start - start : span.stop - start]
-        return regress(stratum.rows[span][gappy], design, share)
+        return regress(rows[span][gappy], design, share)
 
-    return with_gappy(adjusted, Regression.join(each(refit, spans(stratum.rows, shard))))
+    return with_gappy(adjusted, Regression.join(each(fit_gappy, spans(rows, shard))))

@@ -1,7 +1,7 @@
 """Factor analysis: the factors' directions, and each feature's loadings on them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,29 +15,44 @@ from unconfound.study import Stratum
 
 @dataclass(frozen=True)
 class Factors:
-    vectors: Array  # Q_X V: n x K, orthonormal
-    loadings: Rows  # L̂ = Y2 V / √m: p x K
-    held_out: HeldOut | None = None  # these two belong to the weighted decomposition
-    variance: Rows | None = None  # p x 1: along the held-out direction
+    """The first K of the components that were scored. `at` gives another of the `tried` K."""
+
+    k: int
+    components: Array  # Q_X V: orthonormal, in the samples' coordinates
+    scored: Rows  # Y2 V / √m
+    tried: list[int] = field(default_factory=list)
+    directions: list[HeldOut] = field(default_factory=list)  # one for each K, if it is weighted
+    variances: list[Rows] = field(default_factory=list)  # p x 1, along each of those
 
     @classmethod
     def join(cls, parts: Iterable["Factors"]) -> "Factors":
-        parts = list(parts)
-        if len(parts) == 1:
-            return parts[0]
-        variances = [part.variance for part in parts if part.variance is not None]
-        loadings = Stacked([part.loadings for part in parts])
-        return replace(
-            parts[0], loadings=loadings, variance=Stacked(variances) if variances else None
-        )
+        first, *rest = parts
+        scored, *variances = map(Stacked, zip(*([p.scored, *p.variances] for p in (first, *rest))))
+        return replace(first, scored=scored, variances=[*variances]) if rest else first
+
+    def at(self, k: int) -> "Factors":
+        return replace(self, k=k)
 
     def subset(self, rows: Array) -> "Factors":
-        variance = None if self.variance is None else Selected(self.variance, rows)
-        return replace(self, loadings=Selected(self.loadings, rows), variance=variance)
+        scored, *variances = (Selected(store, rows) for store in (self.scored, *self.variances))
+        return replace(self, scored=scored, variances=[*variances])
+
+    @property
+    def vectors(self) -> Array:
+        """n x K."""
+        return self.components[:, : self.k]
+
+    @property
+    def loadings(self) -> Rows:
+        """L̂, p x K."""
+        return Columns(self.scored, 0, self.k)
+
+    @property
+    def held_out(self) -> HeldOut:
+        return self.directions[self.tried.index(self.k)]
 
     def held_out_variance(self) -> Array:
-        assert self.variance is not None
-        return self.variance[0 : self.variance.shape[0]][:, 0]
+        return self.variances[self.tried.index(self.k)][0 : self.scored.shape[0]][:, 0]
 
 
 def factor_analysis(
@@ -45,28 +60,26 @@ def factor_analysis(
     weights: Weights,
     scaling: Scaling,
     spectrum: Spectrum,
-    ks: list[int],
+    tried: list[int],
     shard: Shard = WHOLE,
     path: str | None = None,
-) -> dict[int, Factors]:
-    """Score a shard's features, in one pass for all of `ks`. The results are stored at `path`."""
-    residuals, most = Residuals.of(stratum, weights, scaling), max(ks)
+) -> Factors:
+    """Score a shard's features, in one pass for all of `tried`. The scores are kept at `path`."""
+    residuals, most = Residuals.of(stratum, weights, scaling), max(tried)
     share = shard.of(residuals.shape[0])
-    directions = held_out(spectrum.values, ks) if scaling == "weighted" else []
+    directions = held_out(spectrum.values, tried) if scaling == "weighted" else []
     width = spectrum.vectors.shape[1] if directions else most
     shares = np.column_stack([np.empty((width, 0)), *(d.share[:width] for d in directions)])
-    loadings = allocate((share.stop - share.start, most), path)
+    scored = allocate((share.stop - share.start, most), path)
     variances = allocate((share.stop - share.start, len(directions)), path and f"{path}.variances")
 
     def score(span: slice) -> None:
         block = scores(residuals, spectrum, span, width)
         place = slice(span.start - share.start, span.stop - share.start)
-        loadings[place] = block[:, :most] / np.sqrt(residuals.df)
+        scored[place] = block[:, :most] / np.sqrt(residuals.df)
         variances[place] = np.square(block, out=block) @ shares
 
     list(each(score, spans(residuals, shard)))
     vectors = leading_vectors(residuals, spectrum, most)
-    found = {k: Factors(vectors[:, :k], Columns(loadings, 0, k)) for k in ks}
-    for i, (k, direction) in enumerate(zip(ks, directions)):
-        found[k] = replace(found[k], held_out=direction, variance=Columns(variances, i, i + 1))
-    return found
+    columns: list[Rows] = [Columns(variances, i, i + 1) for i in range(len(directions))]
+    return Factors(most, vectors, scored, tried, directions, columns)

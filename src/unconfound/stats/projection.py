@@ -25,7 +25,6 @@ class Regression:
     mean: Array  # p
     gappy: Array  # p: whether the feature has gaps, and enough values to be fitted
     gappy_unscaled: Array  # one t x t for each of those
-    weak: Array  # p x t: the part taken off the effect for weak factors; p x 0 if not wanted
 
     @classmethod
     def join(cls, parts: Iterable["Regression"]) -> "Regression":
@@ -80,7 +79,7 @@ def regress(block: Array, design: Design, share: Array | None = None) -> Regress
             variance * (1 - share.sum()) + scores[:, scores.shape[1] - len(share) :] ** 2 @ share
         )
     effect, mean = scores @ (design.basis.T @ design.estimator), scores @ design.basis.mean(axis=0)
-    return Regression(effect, variance, df, observed, mean, gappy, unscaled, np.empty((p, 0)))
+    return Regression(effect, variance, df, observed, mean, gappy, unscaled)
 
 
 def with_gappy(complete: Regression, gappy: Regression) -> Regression:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unconfound.matrix.blocks import Array, Rows
-from unconfound.matrix.stores import Selected
+from unconfound.matrix.stores import GroupMeans, Selected
 from unconfound.study.design import Design
 
 
@@ -30,6 +30,10 @@ class Stratum:
     units: Array | None = None  # each sample's column, where columns are subject means
     trend: bool = False  # whether the variance prior follows a feature's mean
     controls: Array | None = None  # which features are negative controls
+
+    def view(self, block: Array) -> Array:
+        """Rows of the study's matrix, as this stratum sees them."""
+        return block if self.units is None else GroupMeans(block, self.units)[0 : len(block)]
 
     def per_sample(self, values: Array) -> Array:
         """One row for each sample: a subject's values are repeated for each of its samples."""

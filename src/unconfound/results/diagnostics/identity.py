@@ -1,27 +1,43 @@
 """What the factors are: how they go with the sample sheet's columns, and who stands out on them."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from unconfound.matrix.blocks import Array
-from unconfound.study.design import remove
-from unconfound.results.diagnostics import compact
 from unconfound.stats.distributions import benjamini_hochberg, f_tail
+from unconfound.study.design import remove
 
 FEW_VALUES = 12  # whole numbers with no more values than this may be labels, such as batches
 MOST_LEVELS = 200
 LEVEL = 0.05  # the false discovery rate over the factors, for one column
+LEAST_EXPLAINED = 0.1  # a column that explains less of a factor does not name it
 OUTLYING, LEADING, MOST_NAMED, MOST_POINTS = 5, 4, 10, 3000
 
 
-def against_sheet(hidden: Array, sheet: dict[str, Array], covariates: Array) -> dict[str, Any]:
+@dataclass(frozen=True)
+class AgainstSheet:
+    explained: dict[str, Array]  # by column: its share of each factor
+    lookalikes: list[list[tuple[str, float]]]  # by factor: the columns that go with it, best first
+    skipped: list[str]
+
+
+@dataclass(frozen=True)
+class Scatter:
+    points: Array  # factors x samples, with the named outliers first
+    tested: Array
+    outliers: dict[str, Array]  # by sample: whether it lies out on each factor
+    outlier_count: int
+
+
+def against_sheet(hidden: Array, sheet: dict[str, Array], covariates: Array) -> AgainstSheet:
     """Each column's adjusted R² with each factor, beyond the design's `covariates`.
 
     Otherwise any column that goes with the tested term would seem to explain every confounded
     factor. The design's own columns get their plain R². Ids and constants get none.
     """
-    explained, clear, skipped = {}, {}, []
+    explained, skipped = {}, []
+    alike: list[list[tuple[str, float]]] = [[] for _ in hidden.T]
     for name, column in sheet.items():
         seen = np.array([cell is not None and cell == cell for cell in column.tolist()])
         coded = _coded(column[seen])
@@ -40,9 +56,12 @@ def against_sheet(hidden: Array, sheet: dict[str, Array], covariates: Array) -> 
         factors = remove(known, hidden[seen].T)
         share = np.square(factors @ added).sum(axis=1) / (np.vecdot(factors, factors) + 1e-9)
         p = f_tail(share / size / ((1 - share) / df), size, df)
-        explained[name] = compact(np.maximum(1 - (1 - share) * (df + size) / df, 0))
-        clear[name] = ((benjamini_hochberg(p) < LEVEL) & (not in_design)).tolist()
-    return {"explained": explained, "clear": clear, "skipped": skipped}
+        share = explained[name] = np.maximum(1 - (1 - share) * (df + size) / df, 0)
+        clear = (benjamini_hochberg(p) < LEVEL) & (share >= LEAST_EXPLAINED) & (not in_design)
+        for factor in np.flatnonzero(clear):
+            alike[factor].append((name, share[factor]))
+    best = [sorted(pairs, key=lambda pair: -pair[1])[:4] for pairs in alike]
+    return AgainstSheet(explained, best, skipped)
 
 
 def _coded(column: Array) -> Array | None:
@@ -64,7 +83,7 @@ def _basis(columns: Array, beyond: Array | None = None) -> Array:
     return rows.T @ (directions[:, kept] / np.sqrt(sizes[kept]))
 
 
-def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> dict[str, Any]:
+def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> Scatter:
     """The samples on the leading factors. An outlier is five robust deviations from the median."""
     leading = hidden[:, :LEADING]
     distance = np.abs(leading - np.median(leading, axis=0))
@@ -75,10 +94,5 @@ def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> dict
     named = outliers[:MOST_NAMED]
     rest = np.setdiff1d(np.arange(0, len(samples), len(samples) // MOST_POINTS + 1), named)
     shown = np.concatenate([named, rest])
-    return {
-        "points": [compact(factor[shown]) for factor in leading.T],
-        "tested": compact(tested[shown]),
-        "outliers": [samples[i] for i in named],
-        "outlying_on": [np.flatnonzero(row > OUTLYING).tolist() for row in deviations[named]],
-        "outlier_count": len(outliers),
-    }
+    where = {samples[i]: deviations[i] > OUTLYING for i in named}
+    return Scatter(leading[shown].T, tested[shown], where, len(outliers))

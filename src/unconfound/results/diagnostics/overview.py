@@ -1,53 +1,83 @@
 """A term's results in brief: its top features, and thinned points for its plots."""
 
 import re
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from unconfound.matrix.blocks import Array
-from unconfound.results.diagnostics import compact
 from unconfound.ingest.conventions import CHROMOSOME, POSITION, SYMBOL
-from unconfound.results.summary import TermResult
-from unconfound.results.tsv import pick
+from unconfound.matrix.blocks import Array
+from unconfound.results.columns import Associations
+from unconfound.results.conclusion import StudyResult
+from unconfound.results.features import pick
 
-TOP, TOP_UNPLOTTED = 500, 25
-SHOWN = ["effect", "effect_beta", "se", "p_value", "fdr", "n", "effect_unadjusted", "p_unadjusted"]
+MOST_PLOTTED, TOP, TOP_UNPLOTTED = 6, 500, 25
 GRID = 160  # a plot keeps one point of each cell of a grid this fine
 BINS = 40
 MOST_ANNOTATION, LONGEST_TEXT, MOST_CHROMOSOMES = 3, 60, 40
 RUN = 2**19
 
 
-def overview(
-    result: TermResult, features: pl.LazyFrame, level: float, plotted: bool
-) -> dict[str, Any]:
-    p, effect = result.tests.p_value, result.tests.effect
-    count = min(TOP if plotted else TOP_UNPLOTTED, int(np.isfinite(p).sum()))
+@dataclass(frozen=True)
+class Points:
+    x: Array
+    y: Array
+    hit: Array
+
+
+@dataclass(frozen=True)
+class Distribution:
+    expected: Array
+    observed: Array
+    histogram: Array
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: Array  # of the top features, best first
+    labels: list[str]
+    text: dict[str, list[str]]
+    numbers: dict[str, Array]
+    p_values: dict[str, Distribution] = field(default_factory=dict)
+    points: dict[str, Points] = field(default_factory=dict)  # by plot
+    chromosomes: dict[str, float] = field(default_factory=dict)  # where each one ends
+
+
+def overviews(result: StudyResult, features: pl.LazyFrame) -> dict[str, Overview]:
+    places, chromosomes = _genome(features) or (None, {})
+    found = {}
+    for number, (name, term) in enumerate(result.terms.items()):
+        found[name] = _top(term, features, TOP if number < MOST_PLOTTED else TOP_UNPLOTTED)
+        if number >= MOST_PLOTTED or not len(found[name].rows):
+            continue
+        both = {"unadjusted": term.p_unadjusted, "adjusted": term.p_value}
+        p_values, points = {key: _distribution(p[:]) for key, p in both.items()}, {}
+        height, hit = _height(term.p_value[:]), term.fdr[:] <= result.summary["settings"]["fdr"]
+        if not result.summary["terms"][name]["joint"]:
+            points["volcano"] = _thin(term.effect[:], height, hit)
+            points["effects"] = _thin(term.effect_unadjusted[:], term.effect[:], hit)
+        if places is not None:
+            points["manhattan"] = _thin(places, height, hit, width=4 * GRID)
+        found[name] = replace(
+            found[name], p_values=p_values, points=points, chromosomes=chromosomes
+        )
+    return found
+
+
+def _top(term: Associations, features: pl.LazyFrame, most: int) -> Overview:
+    p = term.p_value[:]
+    count = min(most, int(np.isfinite(p).sum()))
     top = np.flatnonzero(p <= np.partition(p, count - 1)[count - 1])
     top = top[np.argsort(p[top], kind="stable")][:count]
-    known, columns = pick(features, top), result.columns(top)
-    text = sorted(known.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))
-    found: dict[str, Any] = {
-        "rows": top.tolist(),
-        "labels": labels(known),
-        "text": {
-            name: known[name].str.head(LONGEST_TEXT).to_list()
-            for name in ["feature", *text[:MOST_ANNOTATION]]
-        },
-        "numbers": {name: compact(columns[name]) for name in SHOWN if name in columns},
-    }
-    if not (plotted and count):
-        return found
-    found["adjusted"], found["unadjusted"] = map(_distribution, (p, result.plain_p))
-    height, hit = _height(p), result.fdr <= level
-    if not result.tests.hypothesis.joint:
-        found["volcano"] = _thin(effect, height, hit)
-        found["effects"] = _thin(result.plain_effect, effect, hit)
-    if genome := _genome(features):
-        found["manhattan"] = _thin(genome[0], height, hit, width=4 * GRID) | genome[1]
-    return found
+    known = pick(features, top)
+    names = sorted(known.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))
+    text = known.select(
+        known[c].str.head(LONGEST_TEXT) for c in ["feature", *names[:MOST_ANNOTATION]]
+    )
+    numbers = {name: column[:][top] for name, column in term.present().items()}
+    numbers = {name: column for name, column in numbers.items() if np.isfinite(column).any()}
+    return Overview(top, labels(known), text.to_dict(as_series=False), numbers)
 
 
 def labels(features: pl.DataFrame) -> list[str]:
@@ -63,18 +93,16 @@ def _height(p: Array) -> Array:
     return -np.log10(floored := np.maximum(p, 1e-300), out=floored).astype(np.float32)
 
 
-def _distribution(p: Array) -> dict[str, Any]:
+def _distribution(p: Array) -> Distribution:
     p = np.sort(p)[: np.count_nonzero(~np.isnan(p))]
     ranks = np.unique(np.geomspace(1, len(p), 600).round().astype(int))
     edges = np.searchsorted(p, np.arange(1, BINS) / BINS)
-    return {
-        "expected": compact(_height(ranks / (len(p) + 1))),
-        "observed": compact(_height(p[ranks - 1])),
-        "histogram": np.diff([0, *edges, len(p)]).tolist(),
-    }
+    return Distribution(
+        _height(ranks / (len(p) + 1)), _height(p[ranks - 1]), np.diff([0, *edges, len(p)])
+    )
 
 
-def _thin(x: Array, y: Array, hit: Array, width: int = GRID) -> dict[str, Any]:
+def _thin(x: Array, y: Array, hit: Array, width: int = GRID) -> Points:
     """Points that fall on top of each other look the same as one of them."""
 
     def place(values: Array, rows: Array, low: float, high: float, size: int) -> Array:
@@ -87,14 +115,14 @@ def _thin(x: Array, y: Array, hit: Array, width: int = GRID) -> dict[str, Any]:
         across, up = place(x, rows, *ranges[0], width), place(y, rows, *ranges[1], GRID)
         cells[hit[rows].astype(int), across, up] = rows
     rows = cells[cells >= 0]
-    return {"x": compact(x[rows]), "y": compact(y[rows]), "hit": hit[rows].astype(int).tolist()}
+    return Points(x[rows], y[rows], hit[rows])
 
 
 def _named(columns: list[str], pattern: re.Pattern[str]) -> str | None:
     return next(filter(pattern.fullmatch, columns), None)
 
 
-def _genome(features: pl.LazyFrame) -> tuple[Array, dict[str, Any]] | None:
+def _genome(features: pl.LazyFrame) -> tuple[Array, dict[str, float]] | None:
     """Each feature's place along the chromosomes laid end to end, and their names and ends."""
     columns = features.collect_schema().names()
     chromosome, position = _named(columns, CHROMOSOME), _named(columns, POSITION)
@@ -113,4 +141,4 @@ def _genome(features: pl.LazyFrame) -> tuple[Array, dict[str, Any]] | None:
     ends = found["at"].cum_sum()
     start = name.replace_strict(found["name"], ends - found["at"], default=None)
     places = features.select(start + at).collect(engine="streaming").to_series().to_numpy()
-    return places, {"names": found["name"].to_list(), "ends": ends.to_list()}
+    return places, dict(zip(found["name"], ends))

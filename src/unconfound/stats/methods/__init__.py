@@ -1,37 +1,47 @@
-"""The methods. Each is one way to estimate Ω, or Ĉ, inside the shared steps."""
+"""The methods. Each is three small parts: its estimate of Ω, its variance, and its test."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from unconfound.matrix.blocks import WHOLE, Shard
 from unconfound.stats.confounding import Adjustment, Evidence
-from unconfound.stats.methods import calibrated, cate, paper, ruv, sva
+from unconfound.stats.inference import Estimates, Tests, wald
+from unconfound.stats.methods import adaptive, calibrated, cate, closed_form, ruv, sva
+from unconfound.stats.projection import Regression
+from unconfound.stats.variances import HeldOutVariance, LikelihoodVariance, Variance
 from unconfound.stats.weights import Scaling
+from unconfound.study.design import Hypothesis
 
 
 @dataclass(frozen=True)
 class Method:
-    estimate: Callable[[Evidence], Adjustment]
+    omega: Callable[[Evidence], Adjustment]
+    variance: Variance = Variance()
+    test: Callable[[Estimates, Hypothesis, Adjustment], Tests] = wald
     scaling: Scaling = "plain"  # the decomposition that it starts from
-    adaptive: bool = False
-    z_tests: bool = False
+
+    def confounding(self, evidence: Evidence) -> Adjustment:
+        return self.omega(evidence) if evidence.k else closed_form.naive(evidence)
+
+    def effects(
+        self, evidence: Evidence, adjustment: Adjustment, shard: Shard = WHOLE
+    ) -> Regression:
+        """Adjust a shard's features. The evidence's projection and factors are that shard's."""
+        if adjustment.k == 0:
+            return evidence.projection
+        return self.variance.fit(evidence, adjustment, shard)
 
 
 METHODS = {
-    "calibrated": Method(calibrated.calibrated, "weighted"),
-    "adaptive": Method(calibrated.calibrated, "weighted", adaptive=True),
-    "bc": Method(paper.bc),
-    "bc-weighted": Method(paper.bc_weighted),
-    "naive": Method(paper.naive),
-    "dsva": Method(paper.dsva),
-    "cate": Method(cate.cate, z_tests=True),
+    "calibrated": Method(calibrated.calibrated, HeldOutVariance(), wald, "weighted"),
+    "adaptive": Method(calibrated.calibrated, HeldOutVariance(), adaptive.adaptive, "weighted"),
+    "bc": Method(closed_form.bc),
+    "bc-weighted": Method(closed_form.bc_weighted),
+    "naive": Method(closed_form.naive),
+    "dsva": Method(closed_form.dsva),
+    "cate": Method(cate.cate, LikelihoodVariance()),
     "sva": Method(sva.sva),
     "ruv2": Method(ruv.ruv2),
     "ruv4": Method(ruv.ruv4),
-    "none": Method(paper.none, "weighted"),
+    "none": Method(closed_form.none, scaling="weighted"),
 }
-
-
-def estimate_confounding(method: str, evidence: Evidence) -> Adjustment:
-    if evidence.k == 0 and method != "none":
-        return paper.naive(evidence)
-    return METHODS[method].estimate(evidence)

@@ -1,17 +1,41 @@
 """Adjust each feature for the weak factors only as far as the data say that it needs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from unconfound.matrix.blocks import Array, sweep
+from unconfound.stats.confounding import Adjustment
 from unconfound.stats.distributions import TTail
+from unconfound.stats.inference import Estimates, Tests, wald
+from unconfound.study.design import Hypothesis
 
+WEAK = 5  # a factor whose strength, in units of noise, is below this
 # The prior variances of a feature's bias from weak factors, in units of its estimate's noise.
 COMPONENTS = np.concatenate([[0], np.geomspace(0.2, 400, 8)])[:, None]
 ROUNDS = 200
 STEP, LARGEST = 1 / 512, 14.0  # of the histogram, in asinh(z)
 
 
-def adapt(
+def adaptive(estimates: Estimates, hypothesis: Hypothesis, adjustment: Adjustment) -> Tests:
+    """Joint tests, and features with gaps, keep the full adjustment."""
+    tests, contrast = wald(estimates, hypothesis), hypothesis.contrast[0]
+    omega = adjustment.omega @ contrast * (adjustment.moments.strength < WEAK)
+    rows = ~estimates.fit.gappy & np.isfinite(tests.p_value)
+    if hypothesis.joint or not omega.any() or not rows.any():
+        return tests
+    weak = replace(adjustment, omega=omega).bias(adjustment.factors.loadings)[rows]
+    sd, weak_variance = np.sqrt(estimates.variance[rows]), omega @ omega / adjustment.design.df
+    strong_variance = contrast @ estimates.unscaled @ contrast - weak_variance
+    effect, se, p_value = found = np.array([tests.effect, tests.se, tests.p_value])
+    found[:, rows] = _adapt(
+        effect[rows] / sd, weak / sd, strong_variance, weak_variance, tests.df[rows][0]
+    )
+    found[:2, rows] *= sd
+    return Tests(hypothesis, effect, se, effect / se, tests.df, p_value)
+
+
+def _adapt(
     effect: Array, weak: Array, strong_variance: float, weak_variance: float, df: float
 ) -> Array:
     """Return the effects, their standard errors and p-values, as three rows.

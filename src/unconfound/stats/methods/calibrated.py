@@ -12,13 +12,13 @@ ROUNDS = 10
 
 
 def calibrated(evidence: Evidence) -> Adjustment:
-    design, weight = evidence.stratum.design, evidence.weights.precision
+    weight = evidence.weights.precision
     everything = evidence.moments(weight)
     bound = _clear_bound(evidence)
     moments, left_out = everything, np.empty(0, dtype=int)
     for _ in range(ROUNDS):
         adjustment = evidence.adjust(moments.omega(corrected=True), moments)
-        hits, sums = _clear_hits(evidence, adjustment.omega, bound, adjustment.unscaled(design))
+        hits, sums = _clear_hits(evidence, adjustment.omega, bound, adjustment.unscaled)
         too_few_left = np.count_nonzero(weight) - len(hits) < 2 * evidence.k
         if too_few_left or np.array_equal(hits, left_out):
             break
@@ -29,7 +29,6 @@ def calibrated(evidence: Evidence) -> Adjustment:
 def _clear_bound(evidence: Evidence) -> Array:
     """For each feature, the critical t times its standard deviation."""
     factors, projection, m = evidence.factors, evidence.projection, evidence.stratum.design.df
-    assert factors.held_out is not None
     variance, prior = moderate(
         np.where(evidence.weights.used, factors.held_out_variance(), np.nan),
         projection.df,

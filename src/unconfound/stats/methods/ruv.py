@@ -18,8 +18,7 @@ def ruv2(evidence: Evidence) -> Adjustment:
 def ruv4(evidence: Evidence) -> Adjustment:
     """`naive`, with Ω̂ from the controls alone."""
     controls, k = _controls(evidence)
-    if k < evidence.k:
-        evidence = evidence.along(evidence.factors.vectors[:, :k])
+    evidence = evidence.at(k)
     omega = evidence.moments(controls).omega(corrected=False)
     return evidence.adjust(omega, evidence.moments(evidence.weights.used))
 

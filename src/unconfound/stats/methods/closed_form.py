@@ -30,4 +30,4 @@ def dsva(evidence: Evidence) -> Adjustment:
 
 
 def none(evidence: Evidence) -> Adjustment:
-    return naive(evidence.along(evidence.factors.vectors[:, :0]))
+    return naive(evidence.at(0))

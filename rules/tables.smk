@@ -1,0 +1,98 @@
+rule tables:
+    """Write the study's tables and summary."""
+    input:
+        **concluded(),
+    output:
+        associations=result(f"{STUDY}/associations.tsv"),
+        factors=result(f"{STUDY}/factors.tsv"),
+        summary=result(f"{STUDY}/summary.json"),
+    log:
+        per_study(f"{LOGS}/tables.log"),
+    group:
+        plan.group
+    conda:
+        "../envs/unconfound.yaml"
+    threads: plan.threads
+    resources:
+        mem_mb=plan.mem_mb("tables"),
+        runtime=plan.runtime("tables"),
+    params:
+        **made_from(),
+    script:
+        "../scripts/tables.py"
+
+
+rule compare_method:
+    """Write the associations of a method that runs beside the main one."""
+    input:
+        **concluded(),
+    output:
+        result(f"{STUDY}/compare/{{method}}.tsv", method=list(METHODS)),
+    log:
+        per_study(f"{LOGS}/compare.{{method}}.log"),
+    group:
+        plan.group
+    conda:
+        "../envs/unconfound.yaml"
+    threads: plan.threads
+    resources:
+        mem_mb=plan.mem_mb("tables"),
+        runtime=plan.runtime("tables"),
+    params:
+        **made_from(),
+    script:
+        "../scripts/compare_method.py"
+
+
+rule comparison:
+    """Set the methods' hits, overlap and inflation side by side."""
+    input:
+        **concluded(setting("methods")),
+    output:
+        result(f"{STUDY}/comparison.tsv"),
+    log:
+        per_study(f"{LOGS}/comparison.log"),
+    group:
+        plan.group
+    conda:
+        "../envs/unconfound.yaml"
+    threads: plan.threads
+    resources:
+        mem_mb=plan.mem_mb("tables"),
+        runtime=plan.runtime("tables"),
+    params:
+        **made_from(),
+    script:
+        "../scripts/comparison.py"
+
+
+rule export:
+    """Write the hand-offs to other tools."""
+    input:
+        **concluded(),
+    output:
+        directory(per_study(f"{STUDY}/exports/.staged")),
+    log:
+        per_study(f"{LOGS}/export.log"),
+    group:
+        plan.group
+    conda:
+        "../envs/unconfound.yaml"
+    threads: plan.threads
+    resources:
+        mem_mb=plan.mem_mb("export"),
+        runtime=plan.runtime("export"),
+    params:
+        **made_from(),
+        kinds=setting("exports"),
+    script:
+        "../scripts/export.py"
+
+
+rule exports:
+    """The hand-offs' folder as a target. As an output it would be emptied, users' files and all."""
+    input:
+        f"{STUDY}/exports/.staged",
+    log:
+        per_study(f"{STUDY}/exports"),
+    localrule: True
