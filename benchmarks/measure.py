@@ -17,7 +17,7 @@ import yaml
 import unconfound
 
 BIN = Path(sys.executable).parent
-STUDY = {"design": "age + group", "test": "group"}
+STUDY = {"design": "age + group", "test": "group", "estimate": "direct"}
 FILES = {"matrix": "matrix.tsv", "samples": "samples.tsv", "values": "continuous"}
 FACTORS = 10
 

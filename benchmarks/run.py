@@ -151,7 +151,8 @@ def variations(matrix):
     blank = (rng.random((p, n)) < 0.1) & (rng.random((p, 1)) < 0.5)
     controls = list(matrix.index[:300])
     yield "default", matrix, {}
-    for method in list(METHODS)[1:]:
+    yield "`estimate: total`", matrix, {"estimate": "total"}
+    for method in list(METHODS)[2:]:
         yield f"`{method}`", matrix, {"method": method, "controls": controls}
     for rule in "bcv", "permutation", n // 2 - 2:
         yield (

@@ -6,5 +6,6 @@ studies:
     values: continuous
     design: sex + mol.biol
     test: mol.biol
+    estimate: direct
     levels:
       mol.biol: [NEG, BCR/ABL]

@@ -75,7 +75,9 @@ def work(pattern, methods=None):
     def paths(wildcards):
         own = dict(wildcards.items())
         names = (
-            methods(wildcards) if methods else [own.get("method", plan.settings(wildcards).method)]
+            methods(wildcards)
+            if methods
+            else [own.get("method", plan.settings(wildcards).methods[0])]
         )
         found = [
             f"{OUTPUT}/{wildcards.study}/work/"
@@ -94,15 +96,25 @@ def ingested():
     return {"study": f"{WORK}/study.pkl", "matrix": f"{WORK}/matrix.bin"}
 
 
-def evidence():
+def answering(wildcards):
+    """The study's settings, as the job's method answers them."""
+    settings = plan.settings(wildcards)
+    return settings.answering(wildcards.get("method", settings.methods[0]))
+
+
+def both_estimates(wildcards):
+    return [answering(wildcards).method, "total"]
+
+
+def evidence(methods=None):
     """All that Ω is estimated from."""
     return {
         **ingested(),
         "projections": work("projection.{shard}.pkl"),
         "weights": f"{WORK}/weights.pkl",
         "k": f"{WORK}/k.pkl",  # if its job failed, kept loadings are of an earlier K
-        "factors": work("{scaling}/factors.{shard}.pkl"),
-        "loadings": work("{scaling}/loadings.{shard}"),
+        "factors": work("{scaling}/factors.{shard}.pkl", methods),
+        "loadings": work("{scaling}/loadings.{shard}", methods),
     }
 
 
@@ -112,7 +124,7 @@ def concluded(methods=None):
         **ingested(),
         "features": f"{WORK}/features.parquet",
         "k": f"{WORK}/k.pkl",
-        "loadings": work("{scaling}/loadings.{shard}", methods),
+        "loadings": work("{scaling}/loadings.{shard}", both_estimates),
         "results": work("{method}/result.pkl", methods),
         "columns": work("{method}/columns", methods),
     }

@@ -1,5 +1,5 @@
 rule weigh:
-    """Weight each feature by the inverse of its moderated variance."""
+    """Weight each sample, and then each feature, by the inverse of its variance."""
     input:
         **ingested(),
         projections=work("projection.{shard}.pkl"),
@@ -11,12 +11,13 @@ rule weigh:
         plan.group
     conda:
         "../envs/unconfound.yaml"
-    threads: 1
+    threads: plan.threads
     resources:
         mem_mb=plan.mem_mb("weigh"),
         runtime=plan.runtime("weigh"),
     params:
         now=plan.now,
+        equal_samples=lambda wildcards: plan.settings(wildcards).factors == 0,
     script:
         "../scripts/weigh.py"
 

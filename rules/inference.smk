@@ -44,11 +44,11 @@ rule effects:
 
 
 rule inference:
-    """Test each feature. All later rules read this result."""
+    """Test each feature by both estimates. All later rules read this result."""
     input:
-        **evidence(),
-        adjustments=f"{WORK}/{{method}}/adjustment.pkl",
-        effects=work("{method}/effects.{shard}.pkl"),
+        **evidence(both_estimates),
+        adjustments=work("{method}/adjustment.pkl", both_estimates),
+        effects=work("{method}/effects.{shard}.pkl", both_estimates),
         record=f"{STUDY}/inputs.json",
     output:
         intermediate(f"{WORK}/{{method}}/result.pkl"),
@@ -65,6 +65,6 @@ rule inference:
         runtime=plan.runtime("inference"),
     params:
         now=plan.now,
-        settings=lambda wildcards: plan.settings(wildcards).recorded(),
+        settings=lambda wildcards: answering(wildcards).recorded(),
     script:
         "../scripts/inference.py"

@@ -1,3 +1,6 @@
+from unconfound.simulation.spike import KINDS
+
+
 rule simulations:
     """The paper's simulations."""
     input:
@@ -70,7 +73,7 @@ rule summarise_simulations:
 
 
 rule spike:
-    """Spike known effects into a study's matrix, under one kind of confounding."""
+    """Spike known effects into a study's matrix, in one kind of made-up study."""
     input:
         **ingested(),
     output:
@@ -97,10 +100,10 @@ rule spike:
 rule summarise_calibration:
     """Average each method's runs."""
     input:
-        expand(
+        lambda wildcards: expand(
             f"{WORK}/calibration.{{kind}}.json",
-            kind=["random", "strong", "weak"],
-            allow_missing=True,
+            study=wildcards.study,
+            kind=KINDS[plan.settings(wildcards).estimate],
         ),
     output:
         table=result(f"{STUDY}/calibration.tsv"),

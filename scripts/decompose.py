@@ -1,10 +1,10 @@
 from unconfound.jobs.job import running
 from unconfound.matrix.blocks import total
-from unconfound.stats.decomposition import Residuals, decompose
+from unconfound.stats.decomposition import decompose
 
 with running(snakemake) as job:
     found = [
-        decompose(Residuals.of(stratum, weights, job.wildcards.scaling), gram)
+        decompose(weights.residuals(stratum, job.wildcards.scaling), gram)
         for stratum, weights, gram in zip(
             job.strata, job.load("weights"), job.gather("grams", total)
         )

@@ -1,9 +1,9 @@
 from unconfound.jobs.job import running
-from unconfound.stats.decomposition import Residuals, gram
+from unconfound.stats.decomposition import gram
 
 with running(snakemake) as job:
     found = [
-        gram(Residuals.of(stratum, weights, job.wildcards.scaling), job.shard)
+        gram(weights.residuals(stratum, job.wildcards.scaling), job.shard)
         for stratum, weights in zip(job.strata, job.load("weights"))
     ]
     job.log(f"Summed a Gram matrix of order {len(found[0]):,}.")

@@ -20,10 +20,12 @@ BIN = Path(sys.executable).parent
 LEUKEMIA = {
     "design": "sex + mol.biol",
     "test": "mol.biol",
+    "estimate": "direct",
     "levels": {"mol.biol": ["NEG", "BCR/ABL"]},
 }
-TOY = {"design": "age + group", "test": "group"}
+TOY = {"design": "age + group", "test": "group", "estimate": "direct"}
 NUMBERS = ["effect", "se", "statistic", "df", "p_value", "fdr", "q_value", "n", "p_unadjusted"]
+BESIDE = ["effect_total", "p_total", "effect_direct", "p_direct"]
 
 
 def read_study(folder):
@@ -54,7 +56,8 @@ def fit_toy(matrix, samples, **keys):
 
 
 def assert_same(first, second, rtol=1e-8):
-    np.testing.assert_allclose(first[NUMBERS], second[NUMBERS], rtol=rtol, atol=1e-12)
+    columns = [*NUMBERS, *first.columns.intersection(BESIDE)]
+    np.testing.assert_allclose(first[columns], second[columns], rtol=rtol, atol=1e-12)
 
 
 def write_toy(folder, name="toy", frames=None, **keys):

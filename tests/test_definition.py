@@ -1,4 +1,4 @@
-"""The default method against its plain definition, on each path to the decomposition."""
+"""The default method against its plain definition, on the weighted samples and by each path."""
 
 import numpy as np
 import plain_fit
@@ -20,9 +20,10 @@ def test_the_default_matches_its_plain_definition(leukemia, monkeypatch, path, k
     if path == "dual in panels":
         monkeypatch.setattr(blocks, "PANEL_CELLS", 80 * 30)
     x = np.column_stack([np.ones(len(lineage)), lineage[matrix.columns]])
-    plain = plain_fit.fit(matrix.to_numpy(), x, 1, k)
     keys = {"design": "x", "test": "x", "factors": "auto" if k is None else k}
     found = fit_toy(matrix, lineage.to_frame("x"), **keys)
+    root = np.sqrt(found.weights.loc[matrix.columns].to_numpy())
+    plain = plain_fit.fit(matrix.to_numpy() * root.T, x * root, 1, k)
     np.testing.assert_allclose(found.associations["effect"], plain.effect, rtol=1e-7)
     np.testing.assert_allclose(found.associations["p_value"], plain.p_value, rtol=1e-7)
     for key in "k", "confounding_p", "variance_inflation":

@@ -114,13 +114,14 @@ def test_levels_that_look_like_something_else():
 
 def test_each_term_is_tested_in_its_own_stratum():
     sheet = samples.assign(person=PERSON, sex=PERSON % 2)
-    result = fit_toy(matrix, sheet, design="sex + group", test=["sex", "group"], subject="person")
-    rows, y = result.associations, matrix.to_numpy()
+    keys = {"design": "sex + group", "test": ["sex", "group"], "subject": "person"}
+    result = fit_toy(matrix, sheet, **keys, compare="none")
+    rows, y = result.compared["none"], matrix.to_numpy()
     paired = stats.ttest_rel(y[:, 1::2], y[:, ::2], axis=1).pvalue
     means = (y[:, 1::2] + y[:, ::2]) / 2
     between = stats.ttest_ind(means[:, 1::2], means[:, ::2], axis=1).pvalue
-    np.testing.assert_allclose(rows.query("term != 'sex'")["p_unadjusted"], paired)
-    np.testing.assert_allclose(rows.query("term == 'sex'")["p_unadjusted"], between)
+    np.testing.assert_allclose(rows.query("term != 'sex'")["p_value"], paired)
+    np.testing.assert_allclose(rows.query("term == 'sex'")["p_value"], between)
     assert {"within_factor_1", "between_factor_1"} <= set(result.factors)
 
 

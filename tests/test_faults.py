@@ -9,6 +9,8 @@ import subprocess
 import pytest
 from support import BIN, command, configure, run, write_toy
 
+pytestmark = pytest.mark.slow
+
 STEPS = [
     "ingest",
     "project",

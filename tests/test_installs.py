@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from support import ROOT, command, configure, planned, run, summary, write_toy
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):

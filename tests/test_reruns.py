@@ -8,6 +8,8 @@ from support import command, configure, planned, run, summary, toy, write_toy
 
 from unconfound.jobs.ledger import Ledger
 
+pytestmark = pytest.mark.slow
+
 MODULE = """
 import unconfound
 configfile: "config.yaml"

@@ -144,4 +144,4 @@ def test_a_term_that_drives_the_factors_is_flagged():
         rng.normal(size=300), 8 * TREATED + rng.normal(size=30)
     )
     (warning,) = fit_toy(pd.DataFrame(driven, columns=matrix.columns), samples).summary["warnings"]
-    assert "p_unadjusted" in warning and "ruv4" in warning
+    assert "explain 9" in warning and "`estimate: total`" in warning

@@ -34,7 +34,9 @@ def full(tmp_path_factory):
     """A run with everything on request, in folders with awkward names."""
     folder = tmp_path_factory.mktemp("full") / 'it\'s a "lab" $HOME'
     folder.mkdir()
-    study = write_toy(folder, "my 'toy'", compare=["sva", "none"], exports=EXPORTS)
+    study = write_toy(
+        folder, "my 'toy'", estimate="total", compare=["sva", "none"], exports=EXPORTS
+    )
     configure(folder, {"toy": study}, calibration={"runs": 2, "methods": ["none"]})
     return folder, run(folder, "all", "calibration")
 
@@ -43,11 +45,9 @@ def test_the_example_runs_in_a_clone(tmp_path, leukemia):
     for name in "config", "resources":
         shutil.copytree(ROOT / name, tmp_path / name)
     output = command(tmp_path, "snakemake", "--cores", "2", "--snakefile", ROOT / "Snakefile")
-    assert (
-        "10 hits at FDR 0.05 (674 unadjusted)" in output
-        and "results/leukemia/report.html" in output
-    )
     folder, expected = tmp_path / "results" / "leukemia", fit(*leukemia, **LEUKEMIA)
+    (term,) = expected.summary["terms"].values()
+    assert term["finding"] in " ".join(output.split()) and "leukemia/report.html" in output
     assert_same(table(folder / "associations.tsv"), expected.associations)
     np.testing.assert_allclose(
         table(folder / "factors.tsv").iloc[:, 1:], expected.factors, atol=1e-8
@@ -67,7 +67,7 @@ def test_a_users_config_is_not_merged_with_the_example(tmp_path):
 
 def test_compared_methods_equal_their_own_runs(full):
     folder = full[0] / "results" / "toy"
-    expected = fit_toy(*toy(), compare=["sva", "none"])
+    expected = fit_toy(*toy(), estimate="total", compare=["sva", "none"])
     assert_same(table(folder / "compare" / "sva.tsv"), fit_toy(*toy(), method="sva").associations)
     pd.testing.assert_frame_equal(table(folder / "comparison.tsv"), expected.comparison)
     assert "What other methods say" in (folder / "report.html").read_text()
@@ -75,8 +75,9 @@ def test_compared_methods_equal_their_own_runs(full):
 
 def test_calibration_scores_each_method(full):
     found = table(full[0] / "results" / "toy" / "calibration.tsv")
-    assert len(found) == 9 and set(found["method"]) == {"calibrated", "sva", "none"}
-    assert found["power"].max() > 0
+    assert set(found["method"]) == {"total", "sva", "none", "limma"}
+    dense = found[found["kind"] == "dense"].set_index("method")
+    assert len(found) == 12 and dense.loc["total", "power"] > 0.5 > 2 * dense.loc["total", "fdp"]
 
 
 def test_exports(full):
@@ -94,8 +95,10 @@ def test_exports(full):
     (path,) = (folder / "exports").glob("cleaned.*for_plots_not_tests*")
     cleaned = pd.read_csv(path, sep="\t", skiprows=1, index_col=0)
     np.testing.assert_allclose(cleaned.mean(axis=1), toy()[0].mean(axis=1))
-    plain = fit_toy(cleaned, toy()[1], method="none").associations
-    np.testing.assert_allclose(plain["effect"], rows["effect"], atol=1e-8)
+    root = np.sqrt(table(folder / "exports" / "weights.tsv")[["weight"]].to_numpy())
+    x = np.column_stack([covariates[["group[treated]", "age"]], np.ones(len(root))])
+    slopes = np.linalg.lstsq(x * root, cleaned.to_numpy().T * root)[0]
+    np.testing.assert_allclose(slopes[0], rows["effect"], atol=1e-8)
 
 
 def test_limma_returns_our_effects_from_the_exported_factors(full):
@@ -103,7 +106,8 @@ def test_limma_returns_our_effects_from_the_exported_factors(full):
         full[0],
         """x <- model.matrix(~ ., read.delim("results/toy/exports/covariates.tsv", row.names = 1))
         y <- read.delim("my 'toy'.tsv", row.names = 1)
-        write.table(coef(lmFit(y[, rownames(x)], x)), "limma.tsv", sep = "\\t")""",
+        w <- read.delim("results/toy/exports/weights.tsv")$weight
+        write.table(coef(lmFit(y[, rownames(x)], x, weights = w)), "limma.tsv", sep = "\\t")""",
     )
     ours = table(full[0] / "results" / "toy" / "associations.tsv")["effect"]
     np.testing.assert_allclose(table(full[0] / "limma.tsv")["group.treated."], ours, atol=1e-10)
@@ -115,8 +119,8 @@ def test_figures_are_in_snakemakes_report(full):
     assert any(name.endswith("spectrum-1.svg") for name in names)
 
 
-@pytest.mark.parametrize("shape", [(300, 30), (20, 60)])
-def test_shards_gaps_and_subjects_agree_with_fit(tmp_path, shape):
+@pytest.mark.parametrize(("shape", "estimate"), [((300, 30), "total"), ((20, 60), "direct")])
+def test_shards_gaps_and_subjects_agree_with_fit(tmp_path, shape, estimate):
     matrix, samples = toy(1, *shape, gaps=0.1)
     person = np.arange(len(samples)) // 2
     samples = samples.assign(person=person, sex=person % 2)
@@ -125,6 +129,7 @@ def test_shards_gaps_and_subjects_agree_with_fit(tmp_path, shape):
         "test": ["sex", "group"],
         "subject": "person",
         "method": "adaptive",
+        "estimate": estimate,
     }
     configure(
         tmp_path,
@@ -148,6 +153,7 @@ def test_a_change_reruns_only_what_depends_on_it(tmp_path):
         return set(planned(run(tmp_path, "-n")))
 
     assert after(fdr=0.1) == {"inference", "tables", "diagnose", "report", "index", "all"}
+    assert after(estimate="total") == after(fdr=0.1)
     assert after(method="adaptive") - after(fdr=0.1) == {"confounding", "effects"}
     assert after(factors=1) - after(method="adaptive") == {"choose_k", "factors"}
     assert "ingest" in after(design="group")
@@ -195,6 +201,10 @@ def test_a_new_study_runs_alone_and_a_bad_one_spares_the_others(tmp_path):
             "a study's name",
         ),
         ("studies: {a: {}, a: {}}", "'a' is given twice"),
+        (
+            "studies: {a: {matrix: m, samples: s, design: x, test: x, values: beta}}",
+            "estimate: total     # What differs? For an experiment",
+        ),
         ("studies: [", "not valid YAML"),
     ],
 )
@@ -209,6 +219,9 @@ def test_a_bad_config_is_refused_in_few_words(tmp_path, config, words):
 def test_init_then_check(tmp_path):
     command(tmp_path, "unconfound", "init")
     assert "exists" in command(tmp_path, "unconfound", "init", ok=False)
+    assert "which question" in command(tmp_path, "unconfound", "check", "config.yaml", ok=False)
+    config = tmp_path / "config.yaml"
+    config.write_text(config.read_text().replace("estimate: ", "estimate: total"))
     assert "no such file" in command(tmp_path, "unconfound", "check", "config.yaml", ok=False)
     matrix, samples = toy()
     matrix.iloc[0] = 1

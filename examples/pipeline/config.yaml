@@ -6,3 +6,4 @@ unconfound:
       values: continuous
       design: group
       test: group
+      estimate: direct

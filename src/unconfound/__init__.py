@@ -8,7 +8,7 @@ from unconfound.errors import InputError
 if TYPE_CHECKING:
     from unconfound.api import Result, fit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Result", "fit", "snakefile"]
 
 

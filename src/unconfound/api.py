@@ -16,7 +16,7 @@ from unconfound.results.comparison import compare
 from unconfound.results.conclusion import StudyResult, conclude
 from unconfound.results.features import annotation_columns
 from unconfound.results.summary import Summary
-from unconfound.stats.analysis import Analysis
+from unconfound.stats.analysis import Analysis, Outcome
 from unconfound.stats.choose_k import check_feasible
 
 
@@ -27,6 +27,8 @@ class Result:
     summary: Summary
     compared: dict[str, pd.DataFrame]  # the associations of each `compare` method
     comparison: pd.DataFrame  # empty without `compare`
+    covariates: pd.DataFrame  # least squares on these, with the `weights`, gives the effects
+    weights: pd.DataFrame
 
 
 def fit(
@@ -40,8 +42,8 @@ def fit(
     """Test each feature, adjusted for hidden factors.
 
     `matrix` is indexed by feature, with a column for each sample; `samples` is indexed by sample
-    id. `study_keys` are those of a study in the config: `design` and `test` are required, and
-    `values` defaults to "continuous". Bad input raises `InputError`.
+    id. `study_keys` are those of a study in the config: `design`, `test` and `estimate` are
+    required, and `values` defaults to "continuous". Bad input raises `InputError`.
     """
     for name, frame in ("matrix", matrix), ("samples", samples):
         if not isinstance(frame, pd.DataFrame) or frame.shape[0] == 0:
@@ -60,20 +62,25 @@ def fit(
         found = ingest_frames(matrix, samples, features, options)
         study = found.study
         check_feasible(study, options.factors, options.needs_controls)
-        analyses = [Analysis(stratum) for stratum in study.strata]
+        analyses = [Analysis(stratum, options.factors == 0) for stratum in study.strata]
         ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
-        results = [
-            conclude(study, [a.run(method, k) for a, k in zip(analyses, ks)], options.recorded())
-            for method in options.methods
-        ]
-    tables = {r.summary["method"]: _frame(r, found.ids, found.features) for r in results}
-    return Result(
-        tables.pop(options.method),
-        pd.DataFrame(results[0].factors, index=pd.Index(study.samples, name="sample")),
-        results[0].summary,
-        tables,
-        pd.DataFrame(compare(results)),
-    )
+
+        def run(method: str) -> list[Outcome]:
+            return [analysis.run(method, k) for analysis, k in zip(analyses, ks)]
+
+        total, asked = run("total"), map(options.answering, options.methods)
+        results = [conclude(study, run(given.method), total, given.recorded()) for given in asked]
+        main, index = results[0], pd.Index(study.samples, name="sample")
+        tables = {result.method: _frame(result, found.ids, found.features) for result in results}
+        return Result(
+            tables.pop(main.method),
+            pd.DataFrame(main.factors, index),
+            main.summary,
+            tables,
+            pd.DataFrame(compare(results)),
+            pd.DataFrame(main.covariates, index),
+            pd.DataFrame(main.weights, index),
+        )
 
 
 def _frame(result: StudyResult, ids: pd.Index, features: pl.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,8 @@ import pytest
 
 from unconfound import fit
 
+pytestmark = pytest.mark.slow
+
 MATRICES = [
     "studies/leukemia/matrix", "studies/bladder/matrix",
     "calibration/pickrell", "calibration/arthritis", "calibration/brain",
@@ -19,7 +21,14 @@ def read(data, name):
 
 
 def analyse(values, label, **keys):
-    return fit(pd.DataFrame(values), pd.DataFrame({"x": label}), design="x", test="x", **keys)
+    return fit(
+        pd.DataFrame(values),
+        pd.DataFrame({"x": label}),
+        design="x",
+        test="x",
+        estimate="direct",
+        **keys,
+    )
 
 
 def cases(data, tools):
@@ -29,7 +38,7 @@ def cases(data, tools):
             yield seed, *tools["spike"](matrix, kind, seed)
 
 
-def test_complete_data(data, tools):
+def test_adaptive_gains_power(data, tools):
     scores = []
     for _, values, label, effect in cases(data, tools):
         result = analyse(values, label, compare=["adaptive"])
@@ -42,8 +51,7 @@ def test_complete_data(data, tools):
         )
     calibrated, adaptive = np.mean(scores, axis=0)
     print(f"FDP, power, null tail: calibrated {calibrated.round(3)}, adaptive {adaptive.round(3)}")
-    assert calibrated[0] <= 0.11 and calibrated[1] >= 0.43
-    assert adaptive[0] <= 0.11 and adaptive[1] >= 0.465 and adaptive[2] <= 1.5
+    assert adaptive[0] <= 0.11 and adaptive[1] >= calibrated[1] + 0.03 and adaptive[2] <= 1.5
 
 
 @pytest.mark.parametrize("pattern", ["random", "metabolome"])

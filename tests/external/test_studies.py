@@ -1,4 +1,4 @@
-"""Ten real studies, from their files as they are."""
+"""Real studies, from their files as they are."""
 
 import re
 from itertools import combinations
@@ -8,6 +8,8 @@ import pytest
 from support import LEUKEMIA, configure, read_study, run, summary, table
 
 from unconfound import fit
+
+pytestmark = pytest.mark.slow
 
 SMOKING = "smoking_current + smoking_ex + smoking_occasional"
 STUDIES = {
@@ -21,6 +23,16 @@ STUDIES = {
     "arthritis": {"values": "beta", "design": "C(gender) + age + disease", "test": "disease"},
     "pickrell": {"values": "counts", "design": "group", "test": "group"},
     "yeast": {"values": "counts", "design": "genotype", "test": "genotype"},
+    "influenza": {"values": "counts", "design": "sex + time", "test": "time", "estimate": "total"},
+    "airway": {
+        "values": "counts",
+        "design": "dex",
+        "test": "dex",
+        "levels": {"dex": ["untrt", "trt"]},
+        "subject": "cell",
+        "estimate": "total",
+    },
+    "ovary": {"design": "group", "test": "group", "estimate": "total"},
     "lymphoblast": {"design": "group", "test": "group"},
     "gender": {"design": "sex", "test": "sex"},
     "metabolome": {
@@ -40,7 +52,7 @@ def folder(tmp_path_factory, data):
     for name, keys in STUDIES.items():
         files = (data / "studies" / name).iterdir()
         studies[name] = {path.name.split(".")[0]: str(path) for path in files} | keys
-    configure(folder, studies, defaults={"values": "continuous"})
+    configure(folder, studies, defaults={"values": "continuous", "estimate": "direct"})
     run(folder)
     return folder
 
@@ -70,13 +82,46 @@ def test_a_term_that_drives_the_factors_is_flagged(folder):
     assert flagged == [True, True, False]
 
 
+@pytest.mark.parametrize("study", ["influenza", "airway", "ovary", "bladder", "yeast"])
+def test_the_total_effect_finds_what_limma_does(folder, study):
+    for term in summary(folder, study)["terms"].values():
+        assert term["hits_total"] >= 0.95 * term["hits_unadjusted"] > 100
+
+
+@pytest.mark.parametrize(
+    ("study", "term", "genes"),
+    [
+        ("influenza", "time[Day8]", ["Fkbp5", "Plin4"]),
+        ("airway", "dex[trt]", ["FKBP5", "DUSP1", "PER1", "TSC22D3"]),
+    ],
+)
+def test_known_genes_rise(folder, study, term, genes):
+    rows = table(folder / "results" / study / "associations.tsv")
+    rising = rows[(rows["term"] == term) & (rows["fdr"] < 0.01) & (rows["effect"] > 1)]
+    assert set(genes) <= set(rising.select_dtypes(exclude="number").to_numpy().ravel())
+
+
+def test_a_proteins_own_peptides_keep_their_effect(data):
+    matrix, samples = read_study(data / "studies" / "proteome")
+    known = table(data / "studies" / "proteome" / "features.tsv")
+    own, effects = matrix.index.isin(known[(known == "Glo1").any(axis=1)].iloc[:, 0]), []
+    for seed in range(8):
+        samples["x"] = x = np.random.default_rng(seed).permutation(len(samples)) % 2
+        keys = {"values": "intensity", "design": "MS_batch + x", "test": "x", "estimate": "total"}
+        rows = fit(matrix[samples.index] * (1 + np.outer(own, x)), samples, **keys).associations
+        effects.append(rows["effect"][own].median())
+    assert own.sum() == 16 and np.mean(effects) == pytest.approx(1, abs=0.1)
+
+
 def test_labels_permuted_between_people_are_null(data):
     matrix, samples = read_study(data / "studies" / "gender")
     samples["person"], shares = samples.index.str[:2], []
     first, *others = samples["person"].unique()
     for rest in combinations(others, 4):
         samples["x"] = samples["person"].isin([first, *rest])
-        rows = fit(matrix, samples, design="x", test="x", subject="person").associations
+        rows = fit(
+            matrix, samples, design="x", test="x", subject="person", estimate="direct"
+        ).associations
         shares.append((rows["p_value"] < 0.05).mean())
     print(f"p < 0.05 in {np.mean(shares):.4f} of {len(shares)} splits")
     assert 0.04 <= np.mean(shares) <= 0.07

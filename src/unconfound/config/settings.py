@@ -1,5 +1,6 @@
 """The settings, defined once: the validation, the JSON schema and the reference come from here."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -28,6 +29,12 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 AsTyped = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
 NEED_CONTROLS = {"ruv2", "ruv4"}
+THE_QUESTION = """say which question the study asks. The data cannot tell. Add one of these lines:
+    estimate: total     # What differs? For an experiment (a drug, a knock-out, an infection), or
+                        # tumour against normal: whatever the variable changes is your finding.
+    estimate: direct    # What differs beyond the hidden factors? For a cohort, where cell
+                        # composition or batch goes along with the variable and must not count.
+Both answers are always in the results; this one fills the main columns."""
 RESERVED = {"index.html", "logs", "simulations"}  # in the output folder
 
 
@@ -60,6 +67,11 @@ class Options(Section):
     test: Annotated[list[str], OneOrMore] = Field(
         min_length=1, description="The term of the design to test, or a list of them."
     )
+    estimate: Literal["total", "direct"] = Field(
+        description="The question. `total`: what differs? For an experiment, or tumour against "
+        "normal. `direct`: what differs beyond cell composition, batch and other hidden factors? "
+        "For a cohort. Naming a `method` implies `direct`."
+    )
     levels: dict[str, list[Level]] = Field(
         {},
         description="For a categorical column, its levels, with the reference first. Samples at "
@@ -77,7 +89,9 @@ class Options(Section):
     factors: Literal["auto", "bcv", "permutation"] | Annotated[int, Field(ge=0), AsTyped] = Field(
         "auto", description="The number of hidden factors, K, or the rule that chooses it."
     )
-    method: MethodName = Field("calibrated", description="How to adjust for the factors.")
+    method: MethodName = Field(
+        "calibrated", description="How the direct effect is adjusted for the factors."
+    )
     compare: Annotated[list[MethodName], OneOrMore] = Field(
         [], description="Further methods to run beside it, with the same K."
     )
@@ -108,15 +122,29 @@ class Options(Section):
     @property
     def methods(self) -> list[str]:
         """The main method, then the others."""
-        return list(dict.fromkeys([self.method, *self.compare]))
+        main = "total" if self.estimate == "total" else self.method
+        return list(dict.fromkeys([main, *self.compare]))
+
+    def answering(self, method: str) -> Self:
+        """The settings whose main columns come from one of the `methods`."""
+        if method == "total":
+            return self
+        return self.model_copy(update={"estimate": "direct", "method": method})
 
     @property
     def needs_controls(self) -> bool:
-        return bool(NEED_CONTROLS & set(self.methods))
+        return bool(NEED_CONTROLS & {self.method, *self.compare})
 
     def recorded(self) -> dict[str, Any]:
         """The settings for the summary: all that bear on the results, and no paths."""
         return self.model_dump(mode="json", include=set(Options.model_fields))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _method_implies_direct(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and "method" in given and given.get("estimate") is None:
+            return {**given, "estimate": "direct"}
+        return given
 
     @model_validator(mode="after")
     def _controls_given(self) -> Self:
@@ -260,6 +288,9 @@ def _describe(error: ValidationError) -> str:
     members = ("literal[", "constrained-", "list[", "function-", "[key]", "Range")
     place = [str(key) for key in first["loc"] if not str(key).startswith(members)]
     prefix = f"{'.'.join(place)}: " if place else ""
+    if place[-1:] == ["estimate"] and (first["type"] == "missing" or first["input"] is None):
+        in_python = re.sub(r"estimate: (\w+) ", r'estimate="\1"', THE_QUESTION)
+        return prefix + (THE_QUESTION if len(place) > 1 else in_python)
     if first["type"] == "missing":
         return f"{prefix}this setting is required."
     if first["type"] == "value_error":

@@ -18,6 +18,7 @@ EXAMPLES = {
     "values": "continuous",
     "design": "sex + age + group",
     "test": "group",
+    "estimate": "",  # no default is right for both
     "levels": "{group: [control, case]}",
     "contrasts": "{high_vs_low: [dose, high, low]}",
     "filter": "{tissue: [blood], age: {min: 18}}",

@@ -85,7 +85,10 @@ def _ingest(
 
     store, features = matrix.load(list(kept), path, most_cells)
     raw = Raw(table.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
-    values, features, feature_rows = _rescale(raw, features, terms, options)
+    tested = np.hstack(
+        [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
+    )
+    values, features, feature_rows = _rescale(raw, features, terms, tested, options)
     features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
     views = [values if plan.units is None else GroupMeans(values, plan.units) for plan in plans]
@@ -108,7 +111,7 @@ def _ingest(
 
 
 def _rescale(
-    raw: Raw, features: pl.DataFrame, terms: list[Term], options: Options
+    raw: Raw, features: pl.DataFrame, terms: list[Term], tested: Array, options: Options
 ) -> tuple[Rows, pl.DataFrame, Array | slice]:
     """Put the values on the scale of the analysis, and keep the rows that are features."""
     if features.is_empty():
@@ -129,7 +132,7 @@ def _rescale(
     elif options.values == "intensity":
         intensity.to_log(raw)
     elif options.values == "counts":
-        counts.to_log_cpm(raw, _smallest_group(terms))
+        counts.to_log_cpm(raw, _smallest_group(terms), tested)
     elif rewritten:
         raw.rewrite(lambda block: block)
     if not summary.any():

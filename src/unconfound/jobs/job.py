@@ -17,9 +17,12 @@ from unconfound.files import replacing
 from unconfound.jobs.ledger import Ledger
 from unconfound.jobs.terminal import FAILURE
 from unconfound.matrix import blocks
+from unconfound.stats.analysis import Outcome
 from unconfound.stats.confounding import Evidence
 from unconfound.stats.factors import Factors
+from unconfound.stats.methods import METHODS
 from unconfound.stats.projection import Regression
+from unconfound.stats.weights import Weights
 from unconfound.study import Stratum, Study
 
 log = logging.getLogger("unconfound")
@@ -60,7 +63,7 @@ class Job:
 
     @property
     def shard(self) -> blocks.Shard:
-        number, count = self.wildcards.shard.split("of")
+        number, count = self.wildcards.get("shard", "1of1").split("of")
         return blocks.Shard(int(number) - 1, int(count))
 
     def load(self, name: str) -> Any:
@@ -70,15 +73,28 @@ class Job:
     def load_all(self, name: str) -> list[Any]:
         return list(map(_unpickle, self.input[name]))
 
-    def gather(self, name: str, join: Callable[[Any], Any]) -> list[Any]:
+    def gather(self, name: str, join: Callable[[Any], Any], folder: str = "") -> list[Any]:
         """Join the shards' results, stratum by stratum, reading one shard at a time."""
-        paths = self.input[name]
+        paths = [path for path in self.input[name] if folder in ("", Path(path).parent.name)]
         return [join(_unpickle(path)[i] for path in paths) for i in range(len(self.strata))]
 
-    def evidence(self) -> list[Evidence]:
+    @cached_property
+    def _weighed(self) -> list[tuple[Stratum, Regression, Weights]]:
         projections = self.gather("projections", Regression.join)
-        factors = self.gather("factors", Factors.join)
-        return list(map(Evidence, self.strata, projections, self.load("weights"), factors))
+        return list(zip(self.strata, projections, self.load("weights")))
+
+    def evidence(self, scaling: str = "") -> list[Evidence]:
+        given = zip(self._weighed, self.gather("factors", Factors.join, scaling))
+        return [Evidence(*parts, factors, self.shard) for parts, factors in given]
+
+    def outcomes(self, method: str) -> list[Outcome]:
+        """Put a method's estimates together again from the files of its jobs."""
+        given = zip(
+            self.evidence(METHODS[method].scaling),
+            self.gather("adjustments", next, method),
+            self.gather("effects", Regression.join, method),
+        )
+        return [Outcome(method, *parts) for parts in given]
 
     def store(self, name: str, number: int = 0) -> str:
         """The path of a binary matrix, in an output folder."""

@@ -12,7 +12,7 @@ from unconfound.files import read_json, signature
 from unconfound.jobs import sizing
 from unconfound.jobs.ledger import SHARDS, Basis, Ledger, agree
 
-AFTER_INGESTION = {"factors", "method", "compare", "fdr", "seed", "exports", "shards"}
+AFTER_INGESTION = {"estimate", "factors", "method", "compare", "fdr", "seed", "exports", "shards"}
 
 
 class Plan:
@@ -30,7 +30,8 @@ class Plan:
 
     def reading(self, wildcards: Any) -> dict[str, Any]:
         """The settings that ingestion depends on."""
-        return self.settings(wildcards).model_dump(mode="json", exclude=AFTER_INGESTION)
+        settings = self.settings(wildcards).model_dump(mode="json", exclude=AFTER_INGESTION)
+        return settings | {"estimate": "direct"}  # which is required, though either reads alike
 
     def basis(self, study: str, ignored: Container[str] = ()) -> Basis:
         """What a study's results would be made from now."""

@@ -33,10 +33,7 @@ def _headline(study: str, path: Path) -> Iterator[str]:
         f"{summary['k']} hidden factors"
     )
     for name, term in summary["terms"].items():
-        hits = f"{term['hits']:,} hit{'s' * (term['hits'] != 1)}"
-        yield (
-            f"  {name}: {hits} at FDR {summary['settings']['fdr']:.3g} "
-            f"({term['hits_unadjusted']:,} unadjusted); confounding p = {term['confounding_p']:.2g}"
-        )
+        text = f"{name}: {term['finding']}"
+        yield textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    ")
     for warning in summary["warnings"]:
         yield textwrap.fill(warning, 100, initial_indent="  Warning: ", subsequent_indent="    ")

@@ -9,6 +9,8 @@ import numpy as np
 
 from unconfound.matrix.blocks import Array, Rows, block_rows
 
+SKIP_CELLS = 2**14  # reading this many costs more than another call
+
 
 @dataclass(frozen=True)
 class FileRows:
@@ -86,8 +88,11 @@ class Selected:
 
     def __getitem__(self, span: slice) -> Array:
         kept = self.kept[span]
+        if isinstance(self.rows, np.ndarray):
+            return self.rows[kept]
         # Few kept rows can span much of the matrix, which must not be read all at once.
-        runs = np.split(kept, np.flatnonzero(np.diff(kept // block_rows(self.shape[1]))) + 1)
+        far = np.diff(kept) * self.shape[1] > SKIP_CELLS
+        runs = np.split(kept, np.flatnonzero(far | np.diff(kept // block_rows(self.shape[1]))) + 1)
         pieces = [self.rows[run[0] : run[-1] + 1][run - run[0]] for run in runs if len(run)]
         return np.concatenate(pieces or [self.rows[0:0]])
 
@@ -105,8 +110,8 @@ class Columns:
         return self.rows.shape[0], self.stop - self.start
 
     def __getitem__(self, span: slice) -> Array:
-        if self.shape == self.rows.shape:
-            return self.rows[span]
+        if self.shape == self.rows.shape or isinstance(self.rows, np.ndarray):
+            return self.rows[span][:, self.start : self.stop]
         return np.concatenate(
             [self.rows[run][:, self.start : self.stop].copy() for run in _runs(self.rows, span)]
         )
@@ -125,6 +130,21 @@ class Product:
 
     def __getitem__(self, span: slice) -> Array:
         return np.concatenate([self.rows[run] @ self.right for run in _runs(self.rows, span)])
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A matrix with each column multiplied by a number."""
+
+    rows: Rows
+    scale: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.rows.shape
+
+    def __getitem__(self, span: slice) -> Array:
+        return self.rows[span] * self.scale
 
 
 def _runs(rows: Rows, span: slice) -> list[slice]:

@@ -17,7 +17,7 @@ def compare(results: Sequence[StudyResult]) -> Iterator[Comparison]:
             own, main = (r.terms[name].fdr[:] <= level for r in (result, results[0]))
             yield {
                 "term": name,
-                "method": result.summary["method"],
+                "method": result.method,
                 "k": term["k"],
                 "hits": term["hits"],
                 "overlap": int(np.count_nonzero(own & main)),

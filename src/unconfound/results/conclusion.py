@@ -1,6 +1,7 @@
 """What a study leaves. The tables, the exports and the report all read this."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,36 @@ import scipy
 
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import Selected, keep
-from unconfound.results.columns import Associations
+from unconfound.results.columns import Associations, unused
 from unconfound.results.summary import Summary, summarise, summarise_term
 from unconfound.stats.analysis import Confounding, Outcome
 from unconfound.stats.confounding import Adjustment
 from unconfound.stats.distributions import benjamini_hochberg, null_share
 from unconfound.stats.gaps import fill
-from unconfound.stats.inference import Estimates, Tests, wald
-from unconfound.study import Study
+from unconfound.stats.inference import Tests
+from unconfound.stats.projection import untested_codes
+from unconfound.study import Stratum, Study
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """One estimate's factors in one stratum."""
+
+    stratum: Stratum  # with the samples weighted as the estimate weighs them
+    adjustment: Adjustment
+
+    @cached_property
+    def signs(self) -> Array:
+        return self.adjustment.signs()
+
+    @property
+    def factors(self) -> Array:
+        """Ĉ, with a row for each sample."""
+        return self.stratum.per_sample(self.adjustment.hidden * self.signs)
+
+    @property
+    def weights(self) -> Array:
+        return self.stratum.per_sample(np.ones(len(self.stratum.design.matrix))) ** -2
 
 
 @dataclass(frozen=True)
@@ -24,64 +47,103 @@ class StudyResult:
     summary: Summary
     terms: dict[str, Associations]
     confounding: dict[str, Confounding]  # by term
-    adjustments: list[Adjustment]  # one for each stratum
-    factors: dict[str, Array]  # Ĉ, with a value for each sample
+    hidden: list[Fitted]  # by stratum: the hidden factors, which the direct effect removes
+    removed: list[Fitted]  # by stratum: what the study's own estimate removes
     tested: Array  # whether each feature has statistics
+
+    @property
+    def method(self) -> str:
+        """The one behind the main columns."""
+        return "total" if self.summary["estimate"] == "total" else self.summary["method"]
+
+    @property
+    def factors(self) -> dict[str, Array]:
+        return _factor_columns(self.hidden)
+
+    @property
+    def covariates(self) -> dict[str, Array]:
+        """With the `weights`, least squares on these gives the effects."""
+        # Centred and scaled, which changes no effect, and helps count models to converge.
+        factors = {
+            name: (c - c.mean()) / c.std() for name, c in _factor_columns(self.removed).items()
+        }
+        known = self.study.covariates.items()
+        return {unused(name, ["sample", *factors]): column for name, column in known} | factors
+
+    @property
+    def weights(self) -> dict[str, Array]:
+        return {f"{prefix}weight": fitted.weights for prefix, fitted in _prefixed(self.removed)}
 
     def adjusted(self, features: Array) -> Array:
         """Y - L̂ Ĉᵀ for these features, in ascending order. Each keeps its mean and its gaps."""
         block = Selected(self.study.rows, features)[0 : len(features)]
-        stratum, adjustment = self.study.strata[0], self.adjustments[0]
+        stratum, adjustment = self.removed[0].stratum, self.removed[0].adjustment
         design, hidden = stratum.design, stratum.per_sample(adjustment.hidden)
         filled = fill(stratum.view(block), design.adjusted(adjustment.hidden)).values
         loadings = filled @ adjustment.factors.vectors / np.sqrt(design.df)
         return block - loadings @ (hidden - hidden.mean(axis=0)).T
 
 
+def _prefixed(strata: list[Fitted]) -> list[tuple[str, Fitted]]:
+    return [(f"{fitted.stratum.name}_" if len(strata) > 1 else "", fitted) for fitted in strata]
+
+
+def _factor_columns(strata: list[Fitted]) -> dict[str, Array]:
+    return {
+        f"{prefix}factor_{number}": column
+        for prefix, fitted in _prefixed(strata)
+        for number, column in enumerate(fitted.factors.T, 1)
+    }
+
+
 def conclude(
-    study: Study, outcomes: list[Outcome], settings: dict[str, Any], path: str | None = None
+    study: Study,
+    direct: list[Outcome],
+    total: list[Outcome],
+    settings: dict[str, Any],
+    path: str | None = None,
 ) -> StudyResult:
     """Test one hypothesis at a time. With a `path`, only that one's vectors are in memory."""
-    terms, confounding, summaries, factors = {}, {}, {}, dict[str, Array]()
-    for outcome in outcomes:
-        stratum, adjustment = outcome.stratum, outcome.adjustment
-        for tests in outcome.tests():
-            name = tests.hypothesis.name
-            terms[name] = _associations(outcome, tests, study.values == "beta", path)
-            confounding[name] = outcome.confounding(tests.hypothesis)
+    asked, other = (total, direct) if settings["estimate"] == "total" else (direct, total)
+    beside = "direct" if asked is total else "total"
+    terms, confounding, summaries = {}, {}, {}
+    for main, second, hidden in zip(asked, other, direct):
+        others, unadjusted = second.tests(), main.unadjusted_tests()
+        for hypothesis, tests in zip(hidden.adjustment.design.hypotheses, main.tests()):
+            columns = _main_columns(main, tests, study.values == "beta", path)
+            columns |= _beside(next(unadjusted), "unadjusted", path)
+            name, found = hypothesis.name, columns | _beside(next(others), beside, path)
+            terms[name], confounding[name] = Associations(**found), hidden.confounding(hypothesis)
             summaries[name] = summarise_term(
-                outcome, tests.hypothesis, terms[name], confounding[name], settings["fdr"]
+                hidden, hypothesis, terms[name], confounding[name], settings
             )
-        prefix = f"{stratum.name}_" if len(outcomes) > 1 else ""
-        hidden = stratum.per_sample(adjustment.hidden * adjustment.signs())
-        factors |= {f"{prefix}factor_{i}": column for i, column in enumerate(hidden.T, 1)}
-    tested = np.any([np.isfinite(outcome.effects.variance) for outcome in outcomes], axis=0)
-    summary = summarise(study, outcomes[0], tested, summaries, settings)
-    adjustments = [outcome.adjustment for outcome in outcomes]
-    return StudyResult(study, summary, terms, confounding, adjustments, factors, tested)
+    tested = np.any([outcome.effects.testable for outcome in asked], axis=0)
+    untested = untested_codes(study, asked[0].effects)[~tested]
+    summary = summarise(study, direct[0], untested, summaries, settings)
+    fitted = [[Fitted(o.stratum, o.adjustment) for o in outcomes] for outcomes in (direct, asked)]
+    return StudyResult(study, summary, terms, confounding, fitted[0], fitted[1], tested)
 
 
-def _associations(outcome: Outcome, tests: Tests, beta: bool, path: str | None) -> Associations:
-    untested = np.isnan(tests.p_value)
+def _main_columns(outcome: Outcome, tests: Tests, beta: bool, path: str | None) -> dict[str, Rows]:
+    fdr = benjamini_hochberg(tests.p_value)
+    columns = {
+        "effect": tests.effect,
+        "se": tests.se,
+        "statistic": tests.statistic,
+        "df": np.where(np.isnan(fdr), np.nan, tests.df),
+        "p_value": tests.p_value,
+        "fdr": fdr,
+        "q_value": fdr * null_share(tests.p_value),
+        "n": outcome.effects.n,
+    }
+    if beta:
+        columns["effect_beta"] = _difference(outcome, tests)
+    return {name: keep(values, path) for name, values in columns.items()}
 
-    def masked(values: Array) -> Rows:
-        return keep(np.where(untested, np.nan, values), path)
 
-    unadjusted = Estimates.least_squares(outcome.stratum.design, outcome.projection)
-    plain, fdr = wald(unadjusted, tests.hypothesis), benjamini_hochberg(tests.p_value)
-    return Associations(
-        effect=keep(tests.effect, path),
-        se=keep(tests.se, path),
-        statistic=keep(tests.statistic, path),
-        df=masked(tests.df),
-        p_value=keep(tests.p_value, path),
-        fdr=keep(fdr, path),
-        q_value=keep(fdr * null_share(tests.p_value), path),
-        n=keep(outcome.effects.n, path),
-        effect_unadjusted=masked(plain.effect),
-        p_unadjusted=masked(plain.p_value),
-        effect_beta=keep(_difference(outcome, tests), path) if beta else None,
-    )
+def _beside(tests: Tests, label: str, path: str | None) -> dict[str, Rows]:
+    columns = {"effect": tests.effect, "p": tests.p_value, "fdr": benjamini_hochberg(tests.p_value)}
+    return {f"{name}_{label}": keep(values, path) for name, values in columns.items()}
 
 
 def _difference(outcome: Outcome, tests: Tests) -> Array:
@@ -89,6 +151,6 @@ def _difference(outcome: Outcome, tests: Tests) -> Array:
     effect, baseline = tests.effect, tests.hypothesis.baseline
     if baseline is None:
         return effect.copy()
-    start = outcome.projection.mean + outcome.effects.effect @ baseline
+    start = outcome.evidence.projection.mean + outcome.effects.effect @ baseline
     expit = scipy.special.expit
     return expit((start + effect) * np.log(2)) - expit(start * np.log(2))

@@ -9,6 +9,7 @@ from xopen import xopen
 
 from unconfound.files import replacing
 from unconfound.matrix.blocks import each, spans
+from unconfound.results.columns import unused
 from unconfound.results.conclusion import StudyResult
 from unconfound.results.tsv import write_rows, write_table
 
@@ -18,15 +19,15 @@ SMALLEST_P = 1e-300  # METAL skips a p-value of zero
 def export(kinds: list[str], folder: str, result: StudyResult, features: pl.LazyFrame) -> None:
     study = result.study
     Path(folder).mkdir(parents=True, exist_ok=True)
-    # Centred and scaled, which changes no effect, and helps count models to converge.
-    factors = {name: (c - c.mean()) / c.std() for name, c in result.factors.items()}
-    known = {_unused(name, ["sample", *factors]): c for name, c in study.covariates.items()}
-    covariates = pl.DataFrame({"sample": study.samples, **known, **factors})
+    covariates = pl.DataFrame({"sample": study.samples, **result.covariates})
     ids = features.select("feature").collect().to_series()
     if "covariates" in kinds:
         write_table(f"{folder}/covariates.tsv", covariates)
+        write_table(
+            f"{folder}/weights.tsv", pl.DataFrame({"sample": study.samples, **result.weights})
+        )
     if "tensorqtl" in kinds:
-        corner = _unused("ID", study.samples)
+        corner = unused("ID", study.samples)
         layout = covariates.transpose(
             include_header=True, header_name=corner, column_names="sample"
         )
@@ -35,10 +36,6 @@ def export(kinds: list[str], folder: str, result: StudyResult, features: pl.Lazy
         _write_metal(folder, result, ids)
     if "cleaned" in kinds:
         _write_cleaned(folder, result, ids)
-
-
-def _unused(name: str, taken: list[str]) -> str:
-    return _unused(f"{name}_", taken) if name in taken else name
 
 
 def _write_metal(folder: str, result: StudyResult, ids: pl.Series) -> None:
@@ -54,13 +51,13 @@ def _write_metal(folder: str, result: StudyResult, ids: pl.Series) -> None:
             "PVALUE": np.maximum(found.p_value[:], SMALLEST_P),
             "N": found.n[:],
         }
-        names.append(_unused(re.sub(r"\W+", "_", name).strip("_")[:100], names))
+        names.append(unused(re.sub(r"\W+", "_", name).strip("_")[:100], names))
         write_table(f"{folder}/metal_{names[-1]}.tsv", pl.DataFrame(table).filter(found.se[:] > 0))
 
 
 def _write_cleaned(folder: str, result: StudyResult, ids: pl.Series) -> None:
     study, scale = result.study, result.summary["scale"]
-    corner = _unused("feature", study.samples)
+    corner = unused("feature", study.samples)
 
     def clean(span: slice) -> pl.DataFrame:
         rows = span.start + np.flatnonzero(result.tested[span])

@@ -7,16 +7,16 @@ import scipy
 
 from unconfound import __version__
 from unconfound.ingest.account import count_untested
-from unconfound.matrix.blocks import Array
+from unconfound.matrix.blocks import Array, Rows
 from unconfound.results.columns import Associations
 from unconfound.stats.analysis import Confounding, Outcome
-from unconfound.stats.distributions import count_hits, inflation
-from unconfound.stats.projection import untested_codes
+from unconfound.stats.distributions import inflation
 from unconfound.study import SCALES, Study
 from unconfound.study.design import Hypothesis
 
-FORMAT = 1
-LARGELY_EXPLAINED = 4  # a variance inflation: the factors explain three quarters of the term
+FORMAT = 2
+MOST_NAMED = 3
+NEARLY_ALIASED = 4  # a variance inflation: the factors explain three quarters of the term
 
 TermSummary = TypedDict(
     "TermSummary",
@@ -24,6 +24,8 @@ TermSummary = TypedDict(
         "confounding_p": float, "variance_inflation": float, "hits": int, "hits_unadjusted": int,
         "lambda": float | None, "lambda_unadjusted": float | None,
         "k": int, "stratum": str, "joint": bool,
+        "hits_total": int, "hits_direct": int, "carried_by": list[int], "aliased": bool,
+        "finding": str,
     },
 )  # fmt: skip
 
@@ -33,6 +35,7 @@ class Summary(TypedDict):
     n_samples: int
     n_features: int
     k: int
+    estimate: str
     method: str
     scale: str
     terms: dict[str, TermSummary]
@@ -46,40 +49,74 @@ class Summary(TypedDict):
 
 
 def summarise_term(
-    outcome: Outcome, hypothesis: Hypothesis, found: Associations, link: Confounding, level: float
+    direct: Outcome,
+    hypothesis: Hypothesis,
+    found: Associations,
+    link: Confounding,
+    settings: dict[str, Any],
 ) -> TermSummary:
-    p_value, plain = found.p_value[:], found.p_unadjusted[:]
-    return {
+    def hits(fdr: Rows | None) -> int:
+        return int(np.count_nonzero((found.fdr if fdr is None else fdr)[:] <= settings["fdr"]))
+
+    term: TermSummary = {
+        "finding": "",
+        "hits": hits(found.fdr),
+        "hits_total": hits(found.fdr_total),
+        "hits_direct": hits(found.fdr_direct),
+        "hits_unadjusted": hits(found.fdr_unadjusted),
+        "lambda": inflation(found.p_value[:]),
+        "lambda_unadjusted": inflation(found.p_unadjusted[:]),
         "confounding_p": link.p_value,
         "variance_inflation": link.variance_inflation,
-        "hits": count_hits(p_value, level),
-        "hits_unadjusted": count_hits(plain, level),
-        "lambda": inflation(p_value),
-        "lambda_unadjusted": inflation(plain),
-        "k": outcome.adjustment.k,
-        "stratum": outcome.stratum.name,
+        "carried_by": [factor + 1 for factor in link.factors] if link.p_value < 0.05 else [],
+        "aliased": link.variance_inflation >= NEARLY_ALIASED,
+        "k": direct.adjustment.k,
+        "stratum": direct.stratum.name,
         "joint": hypothesis.joint,
     }
+    return term | {"finding": _finding(term, settings)}
+
+
+def _finding(term: TermSummary, settings: dict[str, Any]) -> str:
+    """Both answers in plain words, the one that the study asked for first."""
+    answers = {"total": "in total", "direct": "beyond the hidden factors"}
+    hits = {"total": term["hits_total"], "direct": term["hits_direct"]}
+    first, second = sorted(answers, key=lambda estimate: estimate != settings["estimate"])
+    text = (
+        f"{hits[first]:,} {'feature differs' if hits[first] == 1 else 'features differ'} "
+        f"{answers[first]}, and {hits[second]:,} {answers[second]}, at a false discovery rate of "
+        f"{100 * settings['fdr']:.3g}% (limma, unadjusted: {term['hits_unadjusted']:,})."
+    )
+    if named := [str(factor) for factor in term["carried_by"][:MOST_NAMED]]:
+        *most, last = named
+        subject = (
+            f"Factors {', '.join(most)} and {last} carry" if most else f"Factor {last} carries"
+        )
+        text += f" {subject} most of the difference between the two."
+    if term["aliased"]:
+        text += " The direct effect is nearly aliased with the factors, so it is poorly measured."
+    return text
 
 
 def summarise(
     study: Study,
     first: Outcome,
-    tested: Array,
+    untested: Array,
     terms: dict[str, TermSummary],
     settings: dict[str, Any],
 ) -> Summary:
-    account, codes = study.account, untested_codes(study, first.effects)[~tested]
+    account = study.account
     return {
         "format": FORMAT,
         "n_samples": len(study.samples),
-        "n_features": int(tested.sum()),
+        "n_features": study.rows.shape[0] - len(untested),
         "k": first.adjustment.k,
+        "estimate": settings["estimate"],
         "method": first.method,
         "scale": SCALES[study.values],
         "terms": terms,
-        "warnings": _warnings(terms),
-        "left_out": {"samples": account["samples"], "features": count_untested(codes)},
+        "warnings": _warnings(terms) if settings["estimate"] == "direct" else [],
+        "left_out": {"samples": account["samples"], "features": count_untested(untested)},
         "covariates": account["covariates"],
         "notes": account["notes"],
         "settings": settings,
@@ -93,12 +130,9 @@ def summarise(
 
 def _warnings(terms: dict[str, TermSummary]) -> list[str]:
     return [
-        f"The hidden factors explain {1 - 1 / term['variance_inflation']:.0%} of {name} (variance "
-        f"inflation {term['variance_inflation']:.1f}). If it drives them itself, as a knock-out or "
-        "a tumour does, that part of its effect was removed as confounding, and the adjusted hits "
-        "are only what is left. The data cannot tell the two apart. See the columns "
-        "effect_unadjusted and p_unadjusted, and if you have negative control features, use "
-        "method ruv4 with the setting controls."
+        f"The hidden factors explain {1 - 1 / term['variance_inflation']:.0%} of {name}. If it "
+        "drives them itself, as a treatment, a knock-out or a tumour does, its direct effect "
+        "leaves out most of the biology: then set `estimate: total`. The data cannot tell."
         for name, term in terms.items()
-        if term["variance_inflation"] >= LARGELY_EXPLAINED and not term["joint"]
+        if term["aliased"] and not term["joint"]
     ]

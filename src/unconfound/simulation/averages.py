@@ -14,7 +14,7 @@ TEST_LEVEL = 0.05
 def discoveries(runs: pl.DataFrame, by: list[str]) -> pl.DataFrame:
     return runs.group_by(by, maintain_order=True).agg(
         pl.len().alias("runs"),
-        pl.col("k").mean(),
+        pl.col("^(df|k)$").mean(),
         pl.col("fdp").mean(),
         (pl.col("fdp").std() / pl.len().sqrt()).alias("fdp_se"),
         pl.col("power").mean(),

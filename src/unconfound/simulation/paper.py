@@ -106,7 +106,8 @@ def _discoveries(
 def _p_values(stratum: Stratum, hidden: Array) -> Iterator[tuple[str, int, Array]]:
     k, analysis = hidden.shape[1], Analysis(stratum)
     oracle = Stratum(stratum.rows, stratum.design.adjusted(hidden))
-    known = Estimates.least_squares(oracle.design, project(oracle))
+    fit = project(oracle)
+    known = Estimates(fit, oracle.design.unscaled, fit.variance, fit.df)
     yield "C known", k, wald(known, oracle.design.hypotheses[0]).p_value
     chosen = analysis.choose_k("auto")
     runs = [(method, method, chosen) for method in ("calibrated", "adaptive")]

@@ -1,12 +1,11 @@
 """Measure the methods' error rates on a real matrix.
 
-Two made-up groups are drawn to go along with the matrix's own structure, as found in a quarter of
-its features that is then set aside. No remaining feature depends on the groups until effects are
-added to 5% of them, so every discovery is known to be true or false.
+The study's own covariates stay in the design, and two made-up groups are tested. No feature
+depends on them until effects are added, so every discovery is known to be true or false.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,70 +22,89 @@ from unconfound.stats.projection import project
 from unconfound.study import Stratum
 from unconfound.study.design import Design, remove
 
-KINDS = {"random": slice(0, 0), "strong": slice(0, 3), "weak": slice(4, 12)}  # of the components
-COMPONENTS = 12
-AFFECTED = 0.05
-FEWEST_DF, FEWEST_FEATURES = 16, 100
-
-
-@dataclass(frozen=True)
-class Spiked:
-    stratum: Stratum
-    affected: Array
+DRIVERS = {"random": slice(0, 0), "strong": slice(0, 3), "weak": slice(4, 12)}  # of the components
+SHARES = {"sparse": 0.01, "broad": 0.1, "dense": 0.4}  # of the features, that have an effect
+KINDS = {"direct": list(DRIVERS), "total": list(SHARES)}
+COMPONENTS, AFFECTED = 12, 0.05
+MEDIAN_Z, RESPONSE_SD = 3, 0.3
+FEWEST_FEATURES = 100
 
 
 def score_methods(
     stratum: Stratum, settings: Calibration, methods: list[str], rule: str | int, kind: str
 ) -> Iterator[dict[str, Any]]:
-    """Score each method on each run of one kind of confounding."""
+    """Score each method, and limma's test, on each run of one kind."""
     real = _thinned(stratum, settings.features)
     for run in range(settings.runs):
-        spiked = spike(real, kind, np.random.default_rng([settings.seed, run]))
-        analysis = Analysis(spiked.stratum)
+        rng = np.random.default_rng([settings.seed, run])
+        made, affected = (_randomised if kind in SHARES else _confounded)(real, kind, rng)
+        analysis = Analysis(made, rule == 0)
         most = most_factors(analysis.spectrum("weighted"))
         k = analysis.choose_k(min(rule, most) if isinstance(rule, int) else rule, settings.seed)
+        labels = {"kind": kind, "run": run, "df": made.design.df}
         for method in methods:
             outcome = analysis.run(method, k)
-            scores = score(next(outcome.tests()).p_value, spiked.affected, settings.level)
-            yield {"kind": kind, "run": run, "method": method, "k": outcome.adjustment.k, **scores}
+            scores = score(next(outcome.tests()).p_value, affected, settings.level)
+            yield labels | {"method": method, "k": outcome.adjustment.k, **scores}
+        scores = score(next(outcome.unadjusted_tests()).p_value, affected, settings.level)
+        yield labels | {"method": "limma", "k": 0, **scores}
 
 
 def _thinned(stratum: Stratum, most: int) -> Stratum:
     """Evenly spaced features, and the controls, in memory; only those that vary."""
     p = stratum.rows.shape[0]
     some = stratum.subset(stratum.with_controls(np.linspace(0, p - 1, min(most, p)).astype(int)))
-    varies = np.isfinite(project(some).variance)
-    if stratum.design.df < FEWEST_DF or varies.sum() < FEWEST_FEATURES:
-        raise InputError(
-            f"calibration needs {FEWEST_DF} residual degrees of freedom and {FEWEST_FEATURES} "
-            f"features; this study has {stratum.design.df} and {varies.sum()}."
-        )
+    varies = project(some).testable
+    if varies.sum() < FEWEST_FEATURES:
+        raise InputError(f"calibration needs {FEWEST_FEATURES} features; there are {varies.sum()}.")
     usable = some.subset(varies)
     return replace(usable, rows=usable.rows[0 : usable.rows.shape[0]])
 
 
-def spike(real: Stratum, kind: str, rng: np.random.Generator) -> Spiked:
-    """The study's own covariates stay in the design, and the made-up groups are tested."""
+def _confounded(real: Stratum, kind: str, rng: np.random.Generator) -> tuple[Stratum, Array]:
+    """Sparse effects, of groups that follow the structure of features that are then set aside."""
     (p, n), design = real.rows.shape, real.design
-    matrix = real.rows[0:p]
-    residuals = remove(design.basis, fill(matrix, design).values)
+    if design.df < COMPONENTS + 4:
+        raise InputError(
+            f"calibration of a direct effect needs {COMPONENTS + 4} residual degrees of freedom, "
+            f"to make up weak confounding; this study has {design.df}. That of `estimate: total` "
+            "works at any size."
+        )
+    residuals = remove(design.basis, fill(real.rows[0:p], design).values)
     aside = rng.permutation(p) < p // 4
     weight = aside / np.maximum(np.vecdot(residuals, residuals), 1e-300)
     components = principal_vectors(Residuals(residuals, design.basis, weight), COMPONENTS)
 
-    drivers = components[:, KINDS[kind]]
+    drivers = components[:, DRIVERS[kind]]
     drive = drivers @ rng.choice([-1, 1], drivers.shape[1]) * np.sqrt(n / max(drivers.shape[1], 1))
     liability = drive + rng.normal(size=n)
     group = (liability > np.median(liability)).astype(float)
 
-    controls = None if real.controls is None else real.controls[~aside]
     affected = rng.random(p - p // 4) < AFFECTED
-    if controls is not None:
-        affected &= ~controls
     noise = remove(components, residuals[~aside]).std(axis=1)
     effect = affected * rng.normal(size=len(noise)) * noise * np.sqrt(100 / n)
-    tested = Design.testing(np.column_stack([design.matrix, group]), design.matrix.shape[1])
-    spiked = Stratum(
-        matrix[~aside] + np.outer(effect, group), tested, trend=real.trend, controls=controls
-    )
-    return Spiked(spiked, affected)
+    return _with_effects(real.subset(~aside), group, group, effect)
+
+
+def _randomised(real: Stratum, kind: str, rng: np.random.Generator) -> tuple[Stratum, Array]:
+    """Random groups, given the study's own clearest effects, to which samples respond unevenly.
+
+    Such effects run along the programs that vary between samples, and are a factor themselves.
+    """
+    n, design, fit = real.rows.shape[1], real.design, project(real)
+    groups = rng.permuted(np.tile(np.arange(n) % 2.0, (100, 1)), axis=1)
+    free = np.linalg.norm(remove(design.basis, groups), axis=1)
+    first = np.argmax(free >= 0.7 * free.max())  # in a small study, some nearly equal a covariate
+    z = np.nan_to_num(np.abs(fit.effect[:, 0]) * free[first] / np.sqrt(fit.variance))
+    chosen = z >= np.quantile(z, 1 - SHARES[kind])
+    effect = np.where(chosen, fit.effect[:, 0], 0) * MEDIAN_Z / (np.median(z[chosen]) or 1)
+    return _with_effects(real, groups[first], groups[first] * rng.normal(1, RESPONSE_SD, n), effect)
+
+
+def _with_effects(
+    real: Stratum, group: Array, response: Array, effect: Array
+) -> tuple[Stratum, Array]:
+    effect = effect if real.controls is None else effect * ~real.controls
+    rows, known = real.rows[0 : len(effect)] + np.outer(effect, response), real.design.matrix
+    design = Design.testing(np.column_stack([known, group]), known.shape[1])
+    return replace(real, rows=rows, design=design), effect != 0

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
 from unconfound.stats.choose_k import choose_k
 from unconfound.stats.confounding import Adjustment, Evidence
-from unconfound.stats.decomposition import Residuals, Spectrum, decompose, gram
+from unconfound.stats.decomposition import Spectrum, decompose, gram
 from unconfound.stats.distributions import f_tail
 from unconfound.stats.factors import Factors, factor_analysis
-from unconfound.stats.inference import Estimates, Tests
+from unconfound.stats.inference import Estimates, Tests, wald
 from unconfound.stats.methods import METHODS
 from unconfound.stats.projection import Regression, project
 from unconfound.stats.weights import Scaling, weigh
@@ -24,7 +26,7 @@ class Confounding:
 
     p_value: float  # of the test that they do not (Theorem 3)
     variance_inflation: float
-    factors: list[int]  # those that clearly do, from 0
+    factors: list[int]  # those that clearly do, from 0; first, the one that moves the features most
 
 
 @dataclass(frozen=True)
@@ -32,23 +34,36 @@ class Outcome:
     """One method's estimates for one stratum."""
 
     method: str
-    stratum: Stratum
-    projection: Regression
+    evidence: Evidence
     adjustment: Adjustment
     effects: Regression
 
     @classmethod
     def of(cls, method: str, evidence: Evidence) -> "Outcome":
         adjustment = METHODS[method].confounding(evidence)
-        effects = METHODS[method].effects(evidence, adjustment)
-        return cls(method, evidence.stratum, evidence.projection, adjustment, effects)
+        return cls(method, evidence, adjustment, METHODS[method].effects(evidence, adjustment))
+
+    @property
+    def stratum(self) -> Stratum:
+        """With the samples weighted as the method weighs them."""
+        return METHODS[self.method].variance.view(self.evidence).stratum
 
     def tests(self) -> Iterator[Tests]:
         method, adjustment = METHODS[self.method], self.adjustment
-        variance, df = method.variance.of(self.effects, adjustment, self.stratum.trend)
-        estimates = Estimates(self.effects, adjustment.unscaled, variance, df)
-        for hypothesis in adjustment.design.hypotheses:
-            yield method.test(estimates, hypothesis, adjustment)
+        evidence = method.variance.view(self.evidence)
+        for family, members in groupby(adjustment.design.hypotheses, attrgetter("family")):
+            estimates = method.variance.of(self.effects, adjustment, family, evidence.stratum.trend)
+            for hypothesis in members:
+                own = estimates.inflated(
+                    method.variance.uneven(evidence), adjustment.design, hypothesis
+                )
+                yield method.test(own, hypothesis, adjustment, evidence)
+
+    def unadjusted_tests(self) -> Iterator[Tests]:
+        """limma's: the design alone, equal weights, and moderated variances."""
+        design, trend = self.evidence.stratum.design, self.evidence.stratum.trend
+        estimates = Estimates.moderated(self.evidence.projection, design.unscaled, trend)
+        return (wald(estimates, hypothesis) for hypothesis in design.hypotheses)
 
     def confounding(self, hypothesis: Hypothesis) -> Confounding:
         adjustment, size = self.adjustment, len(hypothesis.contrast)
@@ -60,22 +75,23 @@ class Outcome:
         clear = f_tail(each / scale, size, np.inf) < 0.01
         clear[each.argmax()] |= p_value < 0.05
         inflation = float(1 + each.sum() / adjustment.design.df)
-        return Confounding(p_value, inflation, np.flatnonzero(clear).tolist())
+        order = np.argsort(-each * adjustment.moments.strength)
+        return Confounding(p_value, inflation, order[clear[order]].tolist())
 
 
 class Analysis:
     """A stratum, and the steps that its methods share, each taken once."""
 
-    def __init__(self, stratum: Stratum) -> None:
+    def __init__(self, stratum: Stratum, equal_samples: bool = False) -> None:
         self.stratum = stratum
         self.projection = project(stratum)
-        self.weights = weigh(stratum, self.projection)
+        self.weights = weigh(stratum, self.projection, equal_samples)
         self._spectra: dict[Scaling, Spectrum] = {}
         self._factors: dict[tuple[Scaling, int], Factors] = {}
 
     def spectrum(self, scaling: Scaling) -> Spectrum:
         if scaling not in self._spectra:
-            residuals = Residuals.of(self.stratum, self.weights, scaling)
+            residuals = self.weights.residuals(self.stratum, scaling)
             self._spectra[scaling] = decompose(residuals, gram(residuals))
         return self._spectra[scaling]
 

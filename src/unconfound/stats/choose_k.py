@@ -10,7 +10,7 @@ from unconfound.stats.decomposition import Residuals, Spectrum, gram, scores
 from unconfound.stats.weights import Weights
 from unconfound.study import Stratum, Study
 
-MARGIN = 0.1  # how far above the noise edge, in units of noise, a factor must stand
+SPARE = 6  # residual degrees of freedom that no rule gives to factors
 PERMUTATIONS, PERMUTATION_LEVEL, POOL_CELLS = 20, 0.1, 2**17
 CONTROLS_PER_FACTOR = 3  # for RUV
 SPLITS, MOST_CROSS_VALIDATED = 40, 50
@@ -20,18 +20,16 @@ def choose_k(
     stratum: Stratum, weights: Weights, spectrum: Spectrum, rule: str | int, seed: int
 ) -> int:
     """Apply the `factors` setting. `spectrum` is the weighted one."""
-    most = most_factors(spectrum)
     if isinstance(rule, int):
-        _check_range(rule, most)
+        _check_range(rule, most_factors(spectrum))
         return rule
-    if most == 0:
+    if (most := most_by_rule(spectrum)) == 0:
         return 0
     if rule == "bcv":
-        return _cross_validate(Residuals.of(stratum, weights, "weighted"), spectrum, most, seed)
+        return _cross_validate(weights.residuals(stratum, "weighted"), spectrum, most, seed)
     if rule == "permutation":
-        return _permute(Residuals.of(stratum, weights, "plain"), most, seed)
-    most = most_by_auto(spectrum)
-    return _count_leading(spectrum.values[:most] > noise_edge(spectrum)[:most])
+        return _permute(weights.residuals(stratum, "plain"), most, seed)
+    return min(spectrum.clear, most_by_auto(spectrum))
 
 
 def around(k: int, spectrum: Spectrum) -> list[int]:
@@ -46,8 +44,12 @@ def most_factors(spectrum: Spectrum) -> int:
     return min(len(spectrum.values), spectrum.features, spectrum.rank + 1) // 2
 
 
+def most_by_rule(spectrum: Spectrum) -> int:
+    return max(min(most_factors(spectrum), len(spectrum.values) - SPARE), 0)
+
+
 def most_by_auto(spectrum: Spectrum) -> int:
-    return min(most_factors(spectrum), spectrum.features // 10)
+    return min(most_by_rule(spectrum), spectrum.features // 10)
 
 
 def check_feasible(study: Study, rule: str | int, needs_controls: bool) -> None:
@@ -71,17 +73,6 @@ def _check_range(k: int, most: int) -> None:
             f"factors: {k} is too many. The usable range is 0 to {most}: half the residual degrees "
             "of freedom, or half the independent features if they are fewer. Lower it, or use auto."
         )
-
-
-def noise_edge(spectrum: Spectrum) -> Array:
-    """The height that each eigenvalue but the last must pass, given the noise left below it."""
-    m = len(spectrum.values)
-    below = np.cumsum(spectrum.values[::-1])[::-1][1:] / np.arange(m - 1, 0, -1)
-    return ((1 + np.sqrt(m / spectrum.features)) ** 2 + MARGIN) * below
-
-
-def _count_leading(passes: Array) -> int:
-    return int(np.logical_and.accumulate(passes).sum())
 
 
 @dataclass(frozen=True)
@@ -130,7 +121,8 @@ def _permute(residuals: Residuals, most: int, seed: int) -> int:
         )
         for i in announced(range(PERMUTATIONS), lambda done: f"{done} permutations")
     ]
-    return _count_leading(np.mean(null >= explained(residuals), axis=0) <= PERMUTATION_LEVEL)
+    passes = np.mean(null >= explained(residuals), axis=0) <= PERMUTATION_LEVEL
+    return int(np.logical_and.accumulate(passes).sum())
 
 
 def _cross_validate(residuals: Residuals, spectrum: Spectrum, most: int, seed: int) -> int:

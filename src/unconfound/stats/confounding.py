@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from unconfound.matrix.blocks import Array, Rows, sweep, total
+from unconfound.matrix.blocks import WHOLE, Array, Rows, Shard, sweep, total
 from unconfound.matrix.stores import Product
 from unconfound.stats.factors import Factors
 from unconfound.stats.projection import Regression
@@ -42,6 +42,11 @@ class Moments:
         cross = self.sums[1 : self.k + 1, self.k + 1 : -1]
         return np.linalg.solve(self.loadings - corrected * self.bias * np.eye(self.k), cross)
 
+    def error(self, noise: float) -> Array:
+        """The corrected Ω̂'s own covariance, K x K, if Y1's weighted rows have this variance."""
+        inverse = np.linalg.inv(self.loadings - self.bias * np.eye(self.k))
+        return noise * inverse @ self.loadings @ inverse
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -51,6 +56,7 @@ class Evidence:
     projection: Regression
     weights: Weights
     factors: Factors
+    shard: Shard = WHOLE  # the features of `projection` and `factors`
 
     @property
     def k(self) -> int:
@@ -91,13 +97,23 @@ class Evidence:
 
         return Moments(total(sweep(self.factors.loadings, add)), self.k)
 
+    def whitened(self) -> "Evidence":
+        """With each sample weighted, as in the weighted decomposition."""
+        projection = self.weights.projection
+        if self.shard != WHOLE:
+            kept = np.zeros(len(projection.df), dtype=bool)
+            kept[self.shard.of(len(kept))] = True
+            projection = projection.subset(kept)
+        return replace(
+            self, stratum=self.stratum.scaled(self.weights.samples.scale), projection=projection
+        )
+
     def at(self, k: int) -> "Evidence":
         return replace(self, factors=self.factors.at(k))
 
     def subset(self, kept: Array) -> "Evidence":
         """The features that a mask keeps."""
-        weights = Weights(self.weights.precision[kept], self.weights.gappy[kept])
-        factors = self.factors.subset(np.flatnonzero(kept))
+        weights, factors = self.weights.subset(kept), self.factors.subset(np.flatnonzero(kept))
         return Evidence(self.stratum.subset(kept), self.projection.subset(kept), weights, factors)
 
     def along(self, vectors: Array) -> "Evidence":
@@ -107,7 +123,7 @@ class Evidence:
         return replace(self, factors=Factors(vectors.shape[1], vectors, loadings))
 
     def adjust(self, omega: Array, moments: Moments) -> "Adjustment":
-        return Adjustment(self.stratum.design, self.factors, omega, moments)
+        return Adjustment(self.stratum.design, self.factors, omega, moments, np.zeros((self.k, 1)))
 
     def adjust_for(self, hidden: Array) -> "Adjustment":
         """Express any estimate of C, n x K, as factors in Y2 and their Ω."""
@@ -126,6 +142,8 @@ class Adjustment:
     factors: Factors
     omega: Array  # K x t
     moments: Moments
+    # K x 1, or K x families: how much of a factor's chance imbalance may be left, as a variance.
+    doubt: Array
 
     @property
     def k(self) -> int:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from unconfound.matrix.blocks import WHOLE, Array, Rows, Shard, panels, spans, sweep, total
-from unconfound.stats.weights import Scaling, Weights
-from unconfound.study import Stratum
 from unconfound.study.design import remove
 
+MARGIN = 0.1  # how far above the noise edge, in units of noise, a factor must stand
 WIDE = 1500  # past this many samples, a Gram matrix for each thread would take too much memory
 
 
@@ -19,10 +18,6 @@ class Residuals:
     rows: Rows
     basis: Array
     weight: Array
-
-    @classmethod
-    def of(cls, stratum: Stratum, weights: Weights, scaling: Scaling) -> "Residuals":
-        return cls(weights.completed(stratum), stratum.design.basis, weights.of(scaling))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -52,6 +47,23 @@ class Spectrum:
     @property
     def rank(self) -> int:
         return int(np.count_nonzero(self.values > 1e-13 * self.values[0]))
+
+    @property
+    def edge(self) -> Array:
+        """The height that each eigenvalue but the last must pass, given the noise left below it."""
+        m = len(self.values)
+        below = np.cumsum(self.values[::-1])[::-1][1:] / np.arange(m - 1, 0, -1)
+        return ((1 + np.sqrt(m / self.features)) ** 2 + MARGIN) * below
+
+    @property
+    def clear(self) -> int:
+        """How many leading components stand above the noise edge."""
+        return int(np.logical_and.accumulate(self.values[:-1] > self.edge).sum())
+
+    @property
+    def strong(self) -> int:
+        """How many hold more than an even share of the variance."""
+        return int(np.count_nonzero(self.values > self.values[: self.features].mean()))
 
 
 def gram(residuals: Residuals, shard: Shard = WHOLE) -> Array:

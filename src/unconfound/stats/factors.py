@@ -7,7 +7,7 @@ import numpy as np
 
 from unconfound.matrix.blocks import WHOLE, Array, Rows, Shard, each, spans
 from unconfound.matrix.stores import Columns, Selected, Stacked, allocate
-from unconfound.stats.decomposition import Residuals, Spectrum, leading_vectors, scores
+from unconfound.stats.decomposition import Spectrum, leading_vectors, scores
 from unconfound.stats.held_out import HeldOut, held_out
 from unconfound.stats.weights import Scaling, Weights
 from unconfound.study import Stratum
@@ -20,6 +20,7 @@ class Factors:
     k: int
     components: Array  # Q_X V: orthonormal, in the samples' coordinates
     scored: Rows  # Y2 V / √m
+    strong: int = 0  # how many components hold more than an even share of the variance
     tried: list[int] = field(default_factory=list)
     directions: list[HeldOut] = field(default_factory=list)  # one for each K, if it is weighted
     variances: list[Rows] = field(default_factory=list)  # p x 1, along each of those
@@ -36,6 +37,18 @@ class Factors:
     def subset(self, rows: Array) -> "Factors":
         scored, *variances = (Selected(store, rows) for store in (self.scored, *self.variances))
         return replace(self, scored=scored, variances=[*variances])
+
+    def in_memory(self) -> "Factors":
+        loadings, variance = self.loadings[0 : self.scored.shape[0]], self.held_out_variance()
+        return Factors(
+            self.k,
+            self.vectors,
+            loadings,
+            self.strong,
+            [self.k],
+            [self.held_out],
+            [variance[:, None]],
+        )
 
     @property
     def vectors(self) -> Array:
@@ -65,7 +78,8 @@ def factor_analysis(
     path: str | None = None,
 ) -> Factors:
     """Score a shard's features, in one pass for all of `tried`. The scores are kept at `path`."""
-    residuals, most = Residuals.of(stratum, weights, scaling), max(tried)
+    residuals, most = weights.residuals(stratum, scaling), max(tried)
+    tried = sorted({*tried, min(spectrum.strong, most)})
     share = shard.of(residuals.shape[0])
     directions = held_out(spectrum.values, tried) if scaling == "weighted" else []
     width = spectrum.vectors.shape[1] if directions else most
@@ -82,4 +96,4 @@ def factor_analysis(
     list(each(score, spans(residuals, shard)))
     vectors = leading_vectors(residuals, spectrum, most)
     columns: list[Rows] = [Columns(variances, i, i + 1) for i in range(len(directions))]
-    return Factors(most, vectors, scored, tried, directions, columns)
+    return Factors(most, vectors, scored, spectrum.strong, tried, directions, columns)

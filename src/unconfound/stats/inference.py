@@ -1,12 +1,13 @@
 """Standard errors, t and F tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from unconfound.matrix.blocks import Array, sweep
-from unconfound.stats.confounding import Adjustment
 from unconfound.stats.distributions import TTail, f_tail
+from unconfound.stats.moderation import moderate
+from unconfound.stats.noise import Unevenness
 from unconfound.stats.projection import Regression
 from unconfound.study.design import Design, Hypothesis
 
@@ -35,11 +36,19 @@ class Estimates:
     df: Array
 
     @classmethod
-    def least_squares(cls, design: Design, fit: Regression) -> "Estimates":
-        return cls(fit, design.unscaled, fit.variance, fit.df)
+    def moderated(
+        cls, fit: Regression, unscaled: Array, trend: bool, worth: float = 1.0
+    ) -> "Estimates":
+        """On a plain least-squares fit, these give limma's test."""
+        variance, prior = moderate(fit.variance, fit.df, worth, fit.mean if trend else None)
+        return cls(fit, unscaled, variance, worth * fit.df + prior)
+
+    def inflated(self, uneven: Unevenness, design: Design, hypothesis: Hypothesis) -> "Estimates":
+        inflation = uneven.inflation(design, hypothesis, self.fit.mean)
+        return replace(self, variance=self.variance * inflation)
 
 
-def wald(estimates: Estimates, hypothesis: Hypothesis, _: Adjustment | None = None) -> Tests:
+def wald(estimates: Estimates, hypothesis: Hypothesis, *_: object) -> Tests:
     """A t test, or an F test for a joint hypothesis."""
     fit, variance, df = estimates.fit, estimates.variance, estimates.df
     contrast, gappy = hypothesis.contrast, fit.gappy

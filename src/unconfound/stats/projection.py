@@ -19,12 +19,16 @@ class Regression:
     """Per-feature estimates. The variance is NaN for a feature that cannot be tested."""
 
     effect: Array  # p x t
-    variance: Array  # p
+    variance: Array  # p; or p x families, if it is held out
     df: Array  # p, whole numbers
     n: Array  # p: the samples observed
     mean: Array  # p
     gappy: Array  # p: whether the feature has gaps, and enough values to be fitted
     gappy_unscaled: Array  # one t x t for each of those
+
+    @property
+    def testable(self) -> Array:
+        return np.isfinite(self.variance if self.variance.ndim == 1 else self.variance[:, 0])
 
     @classmethod
     def join(cls, parts: Iterable["Regression"]) -> "Regression":
@@ -52,7 +56,7 @@ def project(stratum: Stratum, shard: Shard = WHOLE) -> Regression:
 def regress(block: Array, design: Design, share: Array | None = None) -> Regression:
     """Fit each row over the samples that it has.
 
-    With `share`, the design ends in that many factors, and the variance is the held-out one:
+    With `share` (K x families), the design ends in K factors, and the variance is the held-out one:
     the squared scores on those factors get their shares, and the residual variance the rest.
     """
     (p, n), t = block.shape, len(design.tested)
@@ -75,9 +79,8 @@ def regress(block: Array, design: Design, share: Array | None = None) -> Regress
     testable = (df > 0) & (squares > CONSTANT**2 * np.vecdot(scores, scores) * (1 + 1e6 * gappy))
     variance = np.where(testable, squares, np.nan) / np.maximum(df, 1)
     if share is not None:
-        variance = (
-            variance * (1 - share.sum()) + scores[:, scores.shape[1] - len(share) :] ** 2 @ share
-        )
+        on_factors = scores[:, scores.shape[1] - len(share) :]
+        variance = np.outer(variance, 1 - share.sum(axis=0)) + on_factors**2 @ share
     effect, mean = scores @ (design.basis.T @ design.estimator), scores @ design.basis.mean(axis=0)
     return Regression(effect, variance, df, observed, mean, gappy, unscaled)
 
@@ -94,6 +97,6 @@ def with_gappy(complete: Regression, gappy: Regression) -> Regression:
 def untested_codes(study: Study, fit: Regression) -> Array:
     """Why each feature has no statistics: a reason found on reading it, or else on fitting it."""
     codes = study.untested.copy()
-    failed = np.isnan(fit.variance) & (codes == 0)
+    failed = ~fit.testable & (codes == 0)
     codes[failed] = np.where(fit.df[failed] > 0, Untested.constant, Untested.too_few_values)
     return codes

@@ -1,19 +1,23 @@
-"""Which features the hidden factors are estimated from, and how much each one counts."""
+"""Which features the hidden factors are estimated from, and how much they and the samples count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from unconfound.errors import InputError
 from unconfound.matrix.blocks import Array
+from unconfound.matrix.stores import Selected
+from unconfound.stats import noise
+from unconfound.stats.decomposition import Residuals
 from unconfound.stats.gaps import Completed
 from unconfound.stats.moderation import moderate
-from unconfound.stats.projection import Regression
+from unconfound.stats.projection import Regression, project
 from unconfound.study import Stratum
 
 Scaling = Literal["weighted", "plain"]
 
+FOR_SAMPLES, FEWEST_COMPLETE = 3000, 200  # features: they give a sample's variance to a few percent
 LEAST_COVERAGE = 0.7  # of the residual degrees of freedom, unless most features have less
 LEAST_PRECISION = 0.1  # of an effect, against that of a complete feature
 
@@ -21,22 +25,57 @@ LEAST_PRECISION = 0.1  # of an effect, against that of a complete feature
 @dataclass(frozen=True)
 class Weights:
     precision: Array  # p: one over the moderated variance in Y2; zero for an unused feature
-    gappy: Array  # p
+    samples: noise.SampleWeights
+    projection: Regression  # on the samples so scaled
 
     @property
     def used(self) -> Array:
         return self.precision > 0
 
-    def of(self, scaling: Scaling) -> Array:
-        return self.precision if scaling == "weighted" else self.used
-
     def completed(self, stratum: Stratum) -> Completed:
-        return Completed(stratum.rows, stratum.design, self.used, self.gappy)
+        return Completed(stratum.rows, stratum.design, self.used, self.projection.gappy)
+
+    def residuals(self, stratum: Stratum, scaling: Scaling) -> Residuals:
+        if scaling == "plain":
+            return Residuals(self.completed(stratum), stratum.design.basis, self.used)
+        stratum = stratum.scaled(self.samples.scale)
+        return Residuals(self.completed(stratum), stratum.design.basis, self.precision)
+
+    def subset(self, kept: Array) -> "Weights":
+        return Weights(self.precision[kept], self.samples, self.projection.subset(kept))
 
 
-def weigh(stratum: Stratum, projection: Regression) -> Weights:
-    """Weight by inverse moderated variance, so that noisy features do not become factors."""
-    design, used = stratum.design, np.isfinite(projection.variance)
+def weigh(stratum: Stratum, projection: Regression, equal_samples: bool = False) -> Weights:
+    """Weight by inverse variance, so that neither noisy features nor samples become factors."""
+    design, used = stratum.design, _usable(stratum, projection)
+    samples = noise.SampleWeights(np.ones(n := len(design.matrix)))
+    if design.df >= noise.FEWEST_DF and not equal_samples:
+        complete = used & ~projection.gappy
+        best = complete if np.count_nonzero(complete) >= FEWEST_COMPLETE else used
+        rows = some_features(projection, best, max(FOR_SAMPLES - n, FOR_SAMPLES // 6))
+        samples = noise.weigh_samples(
+            Selected(stratum.rows, rows)[0 : len(rows)], design, stratum.trend
+        )
+        projection = replace(project(stratum.scaled(samples.scale)), mean=projection.mean)
+        used &= projection.testable
+    variance, _ = moderate(
+        projection.variance, projection.df, mean=projection.mean if stratum.trend else None
+    )
+    return Weights(np.where(used, 1 / variance, 0), samples, projection)
+
+
+def some_features(projection: Regression, among: Array, most: int) -> Array:
+    """Rows drawn as if at random, by the late digits of their variance and not by their order."""
+    rows = np.flatnonzero(among)
+    if len(rows) <= most:
+        return rows
+    variance = projection.variance[rows]
+    digits = np.log(variance / variance.mean()) * 997
+    return np.sort(rows[np.argpartition(digits - np.floor(digits), most)[:most]])
+
+
+def _usable(stratum: Stratum, projection: Regression) -> Array:
+    design, used = stratum.design, projection.testable
     if not used.any():
         raise InputError(
             "No feature can be tested: each is constant, is explained exactly by the design, or "
@@ -47,7 +86,4 @@ def weigh(stratum: Stratum, projection: Regression) -> Weights:
         used &= projection.df >= least
         precision = np.diag(design.unscaled) / np.einsum("gtt->gt", projection.gappy_unscaled)
         used[projection.gappy] &= precision.min(axis=1) > LEAST_PRECISION
-    variance, _ = moderate(
-        projection.variance, projection.df, mean=projection.mean if stratum.trend else None
-    )
-    return Weights(np.where(used, 1 / variance, 0), projection.gappy)
+    return used

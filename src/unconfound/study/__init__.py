@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unconfound.matrix.blocks import Array, Rows
-from unconfound.matrix.stores import GroupMeans, Selected
+from unconfound.matrix.stores import GroupMeans, Scaled, Selected
 from unconfound.study.design import Design
 
 
@@ -30,13 +30,23 @@ class Stratum:
     units: Array | None = None  # each sample's column, where columns are subject means
     trend: bool = False  # whether the variance prior follows a feature's mean
     controls: Array | None = None  # which features are negative controls
+    scale: Array | float = 1.0  # what each column was multiplied by
 
     def view(self, block: Array) -> Array:
         """Rows of the study's matrix, as this stratum sees them."""
-        return block if self.units is None else GroupMeans(block, self.units)[0 : len(block)]
+        means = block if self.units is None else GroupMeans(block, self.units)[0 : len(block)]
+        return means * self.scale
+
+    def scaled(self, scale: Array) -> "Stratum":
+        """Least squares on the result is weighted least squares, with the squares of `scale`."""
+        if (scale == 1).all():
+            return self
+        rows, design = Scaled(self.rows, scale), self.design.scaled(scale)
+        return replace(self, rows=rows, design=design, scale=scale)
 
     def per_sample(self, values: Array) -> Array:
         """One row for each sample: a subject's values are repeated for each of its samples."""
+        values = (values.T / self.scale).T
         return values if self.units is None else values[self.units]
 
     def with_controls(self, rows: Array) -> Array:

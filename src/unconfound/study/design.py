@@ -15,6 +15,7 @@ class Hypothesis:
     name: str
     contrast: Array  # rows x tested columns
     baseline: Array | None = None  # times the coefficients: from a feature's mean to the reference
+    family: int = 0  # a tested term, together with those that it interacts with
 
     @property
     def joint(self) -> bool:
@@ -57,6 +58,18 @@ class Design:
     @property
     def untested_basis(self) -> Array:
         return np.linalg.qr(np.delete(self.matrix, self.tested, axis=1))[0]
+
+    @property
+    def families(self) -> list[Hypothesis]:
+        """Each family's joint hypothesis, which no choice of reference levels changes."""
+        rows = np.eye(len(self.tested))
+        members = np.zeros((max(h.family for h in self.hypotheses) + 1, len(rows)), dtype=bool)
+        for hypothesis in self.hypotheses:
+            members[hypothesis.family] |= hypothesis.contrast.any(axis=0)
+        return [Hypothesis("", rows[own], family=i) for i, own in enumerate(members)]
+
+    def scaled(self, scale: Array) -> "Design":
+        return replace(self, matrix=self.matrix * scale[:, None])
 
     def adjusted(self, hidden: Array) -> "Design":
         """[X, Ĉ], with the same hypotheses."""

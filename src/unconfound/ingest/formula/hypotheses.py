@@ -41,21 +41,29 @@ def hypotheses(
     """For each term: its coefficients, its joint test if it has several, and its contrasts."""
     sizes = [len(term.coefficients) for term in tested]
     found = []
-    for term, rows in zip(tested, np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])):
+    blocks = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
+    for term, rows, family in zip(tested, blocks, _families(tested)):
         # For groups, the reference lies this far from the mean. For a number, half a unit below.
         grouped = np.isin(term.values, (0, 1)).all()
         reference = -term.values.mean(axis=0) @ rows
         for name, row in zip(term.coefficients, rows):
-            found.append(Hypothesis(name, row[None], reference if grouped else -row / 2))
+            found.append(Hypothesis(name, row[None], reference if grouped else -row / 2, family))
         if len(rows) > 1:
-            found.append(Hypothesis(term.name, rows))
+            found.append(Hypothesis(term.name, rows, None, family))
         for name, (column, *levels) in options.contrasts.items():
             if column == term.name:
                 first, second = (_level_row(name, term, rows, v, covariates) for v in levels)
                 if np.array_equal(first, second):
                     raise InputError(f"contrasts: {name}: the two levels must differ.")
-                found.append(Hypothesis(name, (first - second)[None], reference + second))
+                found.append(Hypothesis(name, (first - second)[None], reference + second, family))
     return tuple(found)
+
+
+def _families(tested: list[Term]) -> list[int]:
+    """Number the terms, alike where they share a column of the sheet."""
+    linked = np.array([[bool({*a.sources} & {*b.sources}) for a in tested] for b in tested])
+    firsts = np.linalg.matrix_power(linked, len(tested)).argmax(axis=0)
+    return np.unique(firsts, return_inverse=True)[1].tolist()
 
 
 def _level_row(name: str, term: Term, rows: Array, level: Level, covariates: pd.DataFrame) -> Array:

@@ -3,6 +3,8 @@
 The filter is that of Chen, Lun & Smyth (2016), and TMM that of Robinson & Oshlack (2010).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from unconfound.errors import InputError, listing
@@ -14,19 +16,45 @@ FEWEST_IN_A_SAMPLE, FEWEST_IN_ALL = 10, 15
 LARGE_GROUP, LARGE_GROUP_SHARE = 10, 0.7
 RATIO_TRIM, ABUNDANCE_TRIM = 0.3, 0.05
 PRIOR_COUNT = 2
+MOST_BIAS = 0.5  # in standard errors, for a feature that just passes the filter
 
 
-def to_log_cpm(raw: Raw, smallest_group: float) -> None:
+def to_log_cpm(raw: Raw, smallest_group: float, tested: Array) -> None:
     _filter(raw, smallest_group)
     kept, sizes = raw.untested == 0, _library_sizes(raw)
     sizes *= _tmm(raw, kept, sizes)
-    prior = PRIOR_COUNT * sizes / sizes.mean()
 
     def mark_constant(span: slice, block: Array) -> None:
         raw.untested[span][kept[span] & (np.ptp(block, axis=1) == 0)] = Untested.constant
 
     list(sweep(raw.rows, mark_constant))
-    raw.rewrite(lambda block: np.log2((block + prior) / (sizes + 2 * prior) * 1e6))
+    raw.rewrite(_logarithm(raw, sizes, tested))
+
+
+def _logarithm(raw: Raw, sizes: Array, tested: Array) -> Callable[[Array], Array]:
+    """edgeR's log CPM, unless the depth goes with the `tested` columns enough to fake an effect.
+
+    The logarithm of a count x is too low by x / (2 (x + prior)²) on average, and so the more in
+    shallow samples. Adding that back holds if the prior count is set at the shallow end.
+    """
+    prior, faint = PRIOR_COUNT * sizes / sizes.mean(), FEWEST_IN_A_SAMPLE * sizes / np.median(sizes)
+    basis = np.linalg.qr(tested - tested.mean(axis=0))[0]
+    bias, variance = faint / (faint + prior) ** 2 / 2, np.mean(faint / (faint + prior) ** 2)
+    if np.mean(np.square(bias @ basis)) < MOST_BIAS**2 * variance:
+        return lambda block: np.log2((block + prior) / (sizes + 2 * prior) * 1e6)
+
+    expected = np.exp(np.log(sizes).mean() + basis @ (np.log(sizes) @ basis))
+    prior = PRIOR_COUNT * sizes / expected.min()
+    raw.notes.append(
+        f"Depth differs {expected.max() / expected.min():.1f}-fold with the tested terms, so log "
+        "CPM was corrected for the bias of low counts, and is not exactly edgeR's."
+    )
+
+    def corrected(block: Array) -> Array:
+        shortfall = block / np.square(block + prior) / np.log(4)
+        return np.log2((block + prior) / (sizes + 2 * prior) * 1e6) + shortfall
+
+    return corrected
 
 
 def _library_sizes(raw: Raw) -> Array:

@@ -41,5 +41,5 @@ def diagnose(
     strata = [describe_factors(result, i, spectrum, features) for i, spectrum in enumerate(spectra)]
     top = {term: overview.rows for term, overview in terms.items()}
     for given in evidence:
-        across_k |= sensitivity(summary["method"], given, top, summary["settings"]["fdr"])
+        across_k |= sensitivity(result.method, given, top, summary["settings"]["fdr"])
     return Findings(name, summary, terms, strata, across_k, list(compare(results)))

@@ -10,7 +10,7 @@ from unconfound.results.conclusion import StudyResult
 from unconfound.results.diagnostics import identity
 from unconfound.results.diagnostics.overview import labels
 from unconfound.results.features import pick
-from unconfound.stats.choose_k import most_by_auto, noise_edge
+from unconfound.stats.choose_k import most_by_auto
 from unconfound.stats.confounding import Adjustment
 from unconfound.stats.decomposition import Spectrum
 from unconfound.study.design import Hypothesis
@@ -32,6 +32,7 @@ class FactorFindings:
     name: str  # of the stratum
     k: int
     units: int
+    weighted: bool  # whether the samples have weights of their own
     most_by_rule: int
     spectrum: Array
     edge: Array
@@ -46,10 +47,13 @@ def describe_factors(
     result: StudyResult, number: int, spectrum: Spectrum, features: pl.LazyFrame
 ) -> FactorFindings:
     """Describe one stratum. `spectrum` is the weighted one, from which K was chosen."""
-    study, adjustment = result.study, result.adjustments[number]
-    stratum, design, k = study.strata[number], adjustment.design, adjustment.k
-    signs, shown = adjustment.signs(), min(max(2 * k, k + 20), design.df - 1, spectrum.features)
-    hidden = stratum.per_sample(adjustment.hidden * signs)
+    study, adjustment = result.study, result.hidden[number].adjustment
+    stratum, design, k = result.hidden[number].stratum, adjustment.design, adjustment.k
+    signs, shown = (
+        result.hidden[number].signs,
+        min(max(2 * k, k + 20), design.df - 1, spectrum.features),
+    )
+    hidden = result.hidden[number].factors
     naive = replace(adjustment, omega=adjustment.moments.omega(corrected=False))
     terms = {
         h.name: Correlations(
@@ -61,14 +65,16 @@ def describe_factors(
         if not h.joint
     }
     confounded = sorted({factor for term in terms.values() for factor in term.confounded})
-    tested = stratum.per_sample(design.matrix[:, design.tested[0]])
+    given = study.strata[number]
+    tested = given.per_sample(given.design.matrix[:, design.tested[0]])
     return FactorFindings(
         stratum.name,
         k,
         len(design.matrix),
+        bool(np.ptp(result.removed[number].weights)),
         most_by_auto(spectrum),
         spectrum.values[:shown],
-        noise_edge(spectrum)[:shown],
+        spectrum.edge[:shown],
         adjustment.moments.strength,
         terms,
         _top_loadings(adjustment, confounded, signs, features),

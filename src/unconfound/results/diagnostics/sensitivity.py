@@ -46,7 +46,5 @@ def sensitivity(
         for tests in again.tests():
             name, p = tests.hypothesis.name, tests.p_value
             shown = (tests.statistic if tests.hypothesis.joint else tests.effect)[followed[name]]
-            found[name].runs.append(
-                Run(again.adjustment.k, count_hits(p, level), inflation(p), shown)
-            )
+            found[name].runs.append(Run(k, count_hits(p, level), inflation(p), shown))
     return found

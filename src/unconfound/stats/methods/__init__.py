@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from unconfound.matrix.blocks import WHOLE, Shard
 from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.inference import Estimates, Tests, wald
-from unconfound.stats.methods import adaptive, calibrated, cate, closed_form, ruv, sva
+from unconfound.stats.methods import adaptive, calibrated, cate, closed_form, ruv, sva, total
 from unconfound.stats.projection import Regression
 from unconfound.stats.variances import HeldOutVariance, LikelihoodVariance, Variance
 from unconfound.stats.weights import Scaling
@@ -17,22 +16,19 @@ from unconfound.study.design import Hypothesis
 class Method:
     omega: Callable[[Evidence], Adjustment]
     variance: Variance = Variance()
-    test: Callable[[Estimates, Hypothesis, Adjustment], Tests] = wald
+    test: Callable[[Estimates, Hypothesis, Adjustment, Evidence], Tests] = wald
     scaling: Scaling = "plain"  # the decomposition that it starts from
 
     def confounding(self, evidence: Evidence) -> Adjustment:
+        evidence = self.variance.view(evidence)
         return self.omega(evidence) if evidence.k else closed_form.naive(evidence)
 
-    def effects(
-        self, evidence: Evidence, adjustment: Adjustment, shard: Shard = WHOLE
-    ) -> Regression:
-        """Adjust a shard's features. The evidence's projection and factors are that shard's."""
-        if adjustment.k == 0:
-            return evidence.projection
-        return self.variance.fit(evidence, adjustment, shard)
+    def effects(self, evidence: Evidence, adjustment: Adjustment) -> Regression:
+        return self.variance.fit(self.variance.view(evidence), adjustment)
 
 
 METHODS = {
+    "total": Method(total.imbalance, HeldOutVariance(), total.combined, "weighted"),
     "calibrated": Method(calibrated.calibrated, HeldOutVariance(), wald, "weighted"),
     "adaptive": Method(calibrated.calibrated, HeldOutVariance(), adaptive.adaptive, "weighted"),
     "bc": Method(closed_form.bc),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from unconfound.matrix.blocks import Array, sweep
-from unconfound.stats.confounding import Adjustment
+from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.distributions import TTail
 from unconfound.stats.inference import Estimates, Tests, wald
 from unconfound.study.design import Hypothesis
@@ -17,7 +17,9 @@ ROUNDS = 200
 STEP, LARGEST = 1 / 512, 14.0  # of the histogram, in asinh(z)
 
 
-def adaptive(estimates: Estimates, hypothesis: Hypothesis, adjustment: Adjustment) -> Tests:
+def adaptive(
+    estimates: Estimates, hypothesis: Hypothesis, adjustment: Adjustment, _: Evidence
+) -> Tests:
     """Joint tests, and features with gaps, keep the full adjustment."""
     tests, contrast = wald(estimates, hypothesis), hypothesis.contrast[0]
     omega = adjustment.omega @ contrast * (adjustment.moments.strength < WEAK)
