@@ -35,6 +35,7 @@ def fit(
     matrix: pd.DataFrame,
     samples: pd.DataFrame,
     *,
+    coverage: pd.DataFrame | str | PathLike[str] | None = None,
     features: pd.DataFrame | str | PathLike[str] | None = None,
     threads: int | None = None,
     **study_keys: Any,
@@ -52,14 +53,15 @@ def fit(
         study_keys["controls"] = fspath(controls)
     elif isinstance(controls, pd.Index | pd.Series | np.ndarray):
         study_keys["controls"] = controls.tolist()
-    if not (features is None or isinstance(features, pd.DataFrame)):
-        features = fspath(features)
+    coverage, features = _source("coverage", coverage), _source("features", features)
     options = validate(Options, {"values": "continuous", **study_keys}, "fit()")
+    if coverage is not None:
+        options.check_coverage()
     if threads is not None and (type(threads) is not int or threads < 1):
         raise InputError(f"fit(): threads: {threads!r} is not valid (expected: an int, 1 or more).")
 
     with blocks.using(threads):
-        found = ingest_frames(matrix, samples, features, options)
+        found = ingest_frames(matrix, samples, features, options, coverage)
         study = found.study
         check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum, options.factors == 0) for stratum in study.strata]
@@ -81,6 +83,14 @@ def fit(
             pd.DataFrame(main.covariates, index),
             pd.DataFrame(main.weights, index),
         )
+
+
+def _source(name: str, given: object) -> pd.DataFrame | str | None:
+    if isinstance(given, str | PathLike):
+        return fspath(given)
+    if given is None or isinstance(given, pd.DataFrame):
+        return given
+    raise InputError(f"{name}: expected a pandas DataFrame or a path.")
 
 
 def _frame(result: StudyResult, ids: pd.Index, features: pl.DataFrame) -> pd.DataFrame:

@@ -60,8 +60,9 @@ class Range(Section):
 class Options(Section):
     """How to analyse a study."""
 
-    values: Literal["continuous", "beta", "counts", "intensity"] = Field(
-        description="The scale of the matrix."
+    values: Literal["continuous", "beta", "proportion", "counts", "intensity"] = Field(
+        description="The scale of the matrix. `beta` is for arrays, `proportion` for bisulfite "
+        "sequencing."
     )
     design: str = Field(description="A formula over the sample sheet. An intercept is implied.")
     test: Annotated[list[str], OneOrMore] = Field(
@@ -135,6 +136,13 @@ class Options(Section):
     def needs_controls(self) -> bool:
         return bool(NEED_CONTROLS & {self.method, *self.compare})
 
+    def check_coverage(self) -> None:
+        if self.values != "proportion":
+            raise InputError(
+                f"`coverage` goes with `values: proportion`, not `{self.values}`. Change the "
+                "one, or remove the other."
+            )
+
     def recorded(self) -> dict[str, Any]:
         """The settings for the summary: all that bear on the results, and no paths."""
         return self.model_dump(mode="json", include=set(Options.model_fields))
@@ -158,6 +166,9 @@ class StudySettings(Options):
 
     matrix: str = Field(description="The file of measurements, features by samples.")
     samples: str = Field(description="The sample sheet. It is joined to the matrix by sample id.")
+    coverage: str | None = Field(
+        None, description="For `proportion`: each value's total reads, laid out like the matrix."
+    )
     features: str | None = Field(None, description="A table of annotation, joined by feature id.")
     exports: Annotated[list[Export], OneOrMore] = Field(
         [], description="Hand-offs to write for other tools."
@@ -168,8 +179,14 @@ class StudySettings(Options):
 
     @property
     def files(self) -> dict[str, str]:
-        paths = {key: getattr(self, key) for key in ("matrix", "samples", "features", "controls")}
-        return {key: path for key, path in paths.items() if isinstance(path, str)}
+        keys = "matrix", "samples", "coverage", "features", "controls"
+        return {key: path for key in keys if isinstance(path := getattr(self, key), str)}
+
+    @model_validator(mode="after")
+    def _coverage_of_proportions(self) -> Self:
+        if self.coverage is not None:
+            self.check_coverage()
+        return self
 
 
 class Simulations(Section):

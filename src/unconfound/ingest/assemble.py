@@ -15,13 +15,14 @@ from unconfound.ingest.formula.selection import select
 from unconfound.ingest.formula.strata import build_terms, plan_strata
 from unconfound.ingest.formula.terms import Formula, Term
 from unconfound.ingest.readers.annotation import annotate, find_controls
+from unconfound.ingest.readers.coverage import read_coverage
 from unconfound.ingest.readers.formats import open_table
 from unconfound.ingest.readers.frame import FrameTable
 from unconfound.ingest.readers.matching import PLAIN, verify
 from unconfound.ingest.readers.matrix import FLAGGED, Matrix, join_table
 from unconfound.ingest.readers.sheet import Sheet, read_sheet, sheet_from_frame
 from unconfound.ingest.readers.table import Table
-from unconfound.ingest.scales import beta, counts, intensity
+from unconfound.ingest.scales import beta, counts, intensity, proportion
 from unconfound.ingest.scales.raw import Raw, check_distinct, check_scale
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import GroupMeans, Selected
@@ -42,20 +43,33 @@ class Ingested:
 def ingest_files(settings: StudySettings, path: str, most_cells: float = np.inf) -> Ingested:
     """Read a study's files. The matrix is streamed into a binary file at `path`."""
     sheet, table = read_sheet(settings.samples), open_table(settings.matrix, settings.decimal)
-    return _ingest(table, sheet, settings.features, settings, path, most_cells)
+    coverage = _open("coverage", settings.coverage, settings)
+    return _ingest(table, sheet, coverage, settings.features, settings, path, most_cells)
 
 
 def ingest_frames(
-    matrix: pd.DataFrame, samples: pd.DataFrame, known: pd.DataFrame | str | None, options: Options
+    matrix: pd.DataFrame,
+    samples: pd.DataFrame,
+    known: pd.DataFrame | str | None,
+    options: Options,
+    coverage: pd.DataFrame | str | None = None,
 ) -> Ingested:
     """Read frames as their files would be. Floats that need no change are not copied."""
     table = FrameTable("matrix", matrix, options.decimal)
-    return _ingest(table, sheet_from_frame(samples, "samples"), known, options)
+    sheet = sheet_from_frame(samples, "samples")
+    return _ingest(table, sheet, _open("coverage", coverage, options), known, options)
+
+
+def _open(name: str, source: pd.DataFrame | str | None, options: Options) -> Table | None:
+    if isinstance(source, pd.DataFrame):
+        return FrameTable(name, source, options.decimal)
+    return None if source is None else open_table(source, options.decimal)
 
 
 def _ingest(
     table: Table,
     sheet: Sheet,
+    coverage: Table | None,
     annotation: pd.DataFrame | str | None,
     options: Options,
     path: str | None = None,
@@ -88,7 +102,14 @@ def _ingest(
     tested = np.hstack(
         [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
     )
-    values, features, feature_rows = _rescale(raw, features, terms, tested, options)
+    if features.is_empty():
+        raise InputError(f"{raw.name}: the matrix has no features.")
+    reads = None
+    if coverage is not None:
+        reads = read_coverage(coverage, sheet, options, dict(zip(rows, samples)), features, path)
+        proportion.to_fractions(raw, reads, coverage.name)
+    features, feature_rows = _rescale(raw, features, terms, tested, options)
+    values = _only(raw.rows, feature_rows)
     features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
     views = [values if plan.units is None else GroupMeans(values, plan.units) for plan in plans]
@@ -107,15 +128,15 @@ def _ingest(
     known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
     everything = reader.for_report(rows)
     study = Study(samples, values, strata, options.values, untested, known, everything, account)
+    if reads is not None:
+        study = replace(study, coverage=_only(reads, feature_rows))
     return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 
 def _rescale(
     raw: Raw, features: pl.DataFrame, terms: list[Term], tested: Array, options: Options
-) -> tuple[Rows, pl.DataFrame, Array | slice]:
+) -> tuple[pl.DataFrame, Array | slice]:
     """Put the values on the scale of the analysis, and keep the rows that are features."""
-    if features.is_empty():
-        raise InputError(f"{raw.name}: the matrix has no features.")
     if FLAGGED in features.columns:
         raw.untested[features[FLAGGED].to_numpy()] = Untested.contaminant_or_decoy
         features = features.drop(FLAGGED)
@@ -124,9 +145,9 @@ def _rescale(
     check_scale(raw, options.values)
     if options.subject is None:
         check_distinct(raw)
-    rewritten = options.values != "continuous" or raw.untested[~summary].any()
-    if rewritten and isinstance(raw.rows, np.ndarray):
-        raw.rows = np.require(raw.rows, requirements="W")  # the caller's frame stays as it is
+    rewritten = options.values not in ("continuous", "proportion") or raw.untested[~summary].any()
+    if rewritten:
+        raw.own()
     if options.values == "beta":
         beta.to_m_values(raw)
     elif options.values == "intensity":
@@ -136,10 +157,14 @@ def _rescale(
     elif rewritten:
         raw.rewrite(lambda block: block)
     if not summary.any():
-        return raw.rows, features, slice(None)
+        return features, slice(None)
     raw.notes.append(f"Summary rows were dropped: {listing(features['feature'].filter(summary))}.")
     rows = np.flatnonzero(~summary)
-    return Selected(raw.rows, rows), features[rows], rows
+    return features[rows], rows
+
+
+def _only(rows: Rows, kept: Array | slice) -> Rows:
+    return rows if isinstance(kept, slice) else Selected(rows, kept)
 
 
 def _smallest_group(terms: list[Term]) -> float:

@@ -15,7 +15,8 @@ MOST_CELLS = 100_000_000  # a few seconds of reading
 
 def check_study(settings: StudySettings) -> str:
     """Read a study as a run would, and say how that went."""
-    most = float("inf") if settings.controls else MOST_CELLS  # controls may stand anywhere
+    # Controls, and a feature's row of the coverage, may stand anywhere.
+    most = float("inf") if settings.controls or settings.coverage else MOST_CELLS
     with blocks.using(), TemporaryDirectory() as folder:
         study = ingest_files(settings, f"{folder}/matrix.bin", most).study
         check_feasible(study, settings.factors, settings.needs_controls)

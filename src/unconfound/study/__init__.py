@@ -71,11 +71,13 @@ class Study:
     covariates: dict[str, Array]  # the formula's columns, by coefficient
     sheet: dict[str, Array]  # every column of the sample sheet: numbers, or text with None
     account: dict[str, Any]  # how the input was read and what was left out, for the summary
+    coverage: Rows | None = None  # the reads behind each of `rows`; 0 exactly where it is missing
 
 
 SCALES = {
     "continuous": "values as given",
     "beta": "M values",
+    "proportion": "proportions",
     "counts": "log2 CPM",
     "intensity": "log2 intensity",
 }

@@ -56,7 +56,8 @@ def plan_strata(
         count = sum(len(term.coefficients) for term in tested)
         places = np.arange(matrix.shape[1] - count, matrix.shape[1])
         design = Design(matrix, places, hypotheses(tested, options, covariates))
-        return Stratum(np.empty((0, len(matrix))), design, name, trend=options.values == "counts")
+        trend = options.values in ("counts", "proportion")
+        return Stratum(np.empty((0, len(matrix))), design, name, trend=trend)
 
     if options.subject is None:
         return [stratum("samples", tested, others)]

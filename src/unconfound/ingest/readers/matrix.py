@@ -30,7 +30,7 @@ class Matrix:
     def load(self, places: list[int], path: str | None, most: float) -> tuple[Store, pl.DataFrame]:
         """Return these samples' values, and the features: `feature`, then any annotation.
 
-        The values go to `path`, up to about `most` cells. With no path, a frame keeps them.
+        The values go to `path`, up to about `most` cells. With no path, they stay in memory.
         """
         raise NotImplementedError
 
@@ -77,14 +77,14 @@ class SamplesInColumns(Matrix):
     def load(self, places: list[int], path: str | None, most: float) -> tuple[Store, pl.DataFrame]:
         layout, header, count, labels = self.layout, self.table.header, 0, []
         ids = [] if layout.feature_id is None else [layout.feature_id]
-        store = allocate((0, len(places)), path)
+        store, held = allocate((0, len(places)), path), []
         for chunk in self.table.read([*ids, *layout.annotation, *layout.flags], places):
             if path is None:
-                store = chunk.values
+                held.append(chunk.values)
             else:
                 store[count:] = chunk.values
                 store = FileRows(path, (count + len(chunk.values), len(places)))
-            count = store.shape[0]
+            count += len(chunk.values)
             # The sum is a copy: a column's own text keeps its whole chunk of the file in memory.
             labels.append([column + "" for column in chunk.text])
             check_size(self.table.name, count, len(places))
@@ -99,7 +99,7 @@ class SamplesInColumns(Matrix):
         if flags := columns[len(names) :]:
             flagged = pl.any_horizontal(flag == "+" for flag in flags)
             features = features.with_columns(flagged.alias(FLAGGED))
-        return store, features
+        return _stack(held) if held else store, features
 
 
 class SamplesInRows(Matrix):
@@ -123,7 +123,7 @@ class SamplesInRows(Matrix):
         features = pl.DataFrame({"feature": names}, schema={"feature": pl.String})
         chunks, p = self.table.read([self.column], self.features), len(names)
         if path is None:
-            return next(chunks).values[as_slice(places)].T, features
+            return _stack([chunk.values for chunk in chunks])[as_slice(places)].T, features
         store, spill, runs, done = allocate((p, len(places)), path), f"{path}.spill", [], 0
         allocate((0, 0), spill)
         try:
@@ -136,6 +136,11 @@ class SamplesInRows(Matrix):
         finally:
             Path(spill).unlink()
         return store, features
+
+
+def _stack(blocks: list[np.ndarray]) -> np.ndarray:
+    """A frame is one block, which is not copied."""
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
 def _runs(chunks: Iterator[Chunk], places: list[int]) -> Iterator[np.ndarray]:

@@ -13,6 +13,8 @@ from unconfound.matrix.stores import Store
 
 GLIMPSE_CELLS = 200_000
 FEWEST_TO_COMPARE = 20  # features; with fewer, samples can be equal by chance
+# None is a short decimal, where rounding alone would pile values up.
+SIMPLE_FRACTIONS = np.array([1 / 3, 2 / 3, 1 / 6, 5 / 6, 1 / 7, 6 / 7, 2 / 7, 5 / 7, 3 / 7, 4 / 7])
 LARGEST_LOG = 64  # no logged count or intensity is larger
 
 
@@ -27,6 +29,11 @@ class Raw:
     untested: Array
     notes: list[str] = field(default_factory=list)
 
+    def own(self) -> None:
+        """Copy a caller's frame before the first change, so that it stays as it is."""
+        if isinstance(self.rows, np.ndarray):
+            self.rows = np.require(self.rows, requirements="W")
+
     def rewrite(self, transform: Callable[[Array], Array]) -> None:
         """Transform each block. Untested rows become constant, which later steps pass over."""
 
@@ -37,13 +44,13 @@ class Raw:
 
         list(sweep(self.rows, write))
 
-    def refuse(self, faulty: Callable[[Array], Array], cause: str) -> InputError:
-        """The error for the first cell that is `faulty`."""
-        found = sweep(self.rows, lambda s, block: np.argwhere(faulty(block))[:1] + [s.start, 0])
-        row, column = map(int, next(places for places in found if len(places))[0])
-        value = self.rows[row : row + 1][0, column]
-        place = f"feature {self.feature(row)!r}, sample {self.samples[column]!r}"
-        return InputError(f"{self.name}: {place} has the value {value:g}. {cause}")
+    def forbid(self, faulty: Callable[[slice, Array], Array], cause: str) -> None:
+        """Raise an error for the first cell that is `faulty`, if there is one."""
+        found = sweep(self.rows, lambda s, block: np.argwhere(faulty(s, block))[:1] + [s.start, 0])
+        for row, column in (places[0].tolist() for places in found if len(places)):
+            value = self.rows[row : row + 1][0, column]
+            place = f"feature {self.feature(row)!r}, sample {self.samples[column]!r}"
+            raise InputError(f"{self.name}: {place} has the value {value:g}. {cause}")
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,23 @@ class Survey:
             return False
         return bool(self.glimpse.mean() > 1.5 * np.median(self.glimpse))
 
+    @property
+    def of_few_reads(self) -> bool:
+        """Whether simple fractions are clearly commoner than their neighbours, however rounded."""
+        # At two digits only the ends may show it. Arrays come near them, but seldom reach them.
+        from_end = np.minimum(self.glimpse, 1 - self.glimpse)
+        ends, near = np.mean(from_end == 0), np.mean((from_end > 0) & (from_end < 0.015))
+        if ends > 0.15 and ends > 3 * near > 0:
+            return True
+        for steps in 100, 1000, 10_000:
+            tally = np.bincount(np.rint(self.glimpse * steps).astype(int), minlength=steps + 1)
+            at = np.rint(SIMPLE_FRACTIONS * steps).astype(int)
+            on, beside = tally[at], (tally[at - 1] + tally[at + 1]) / 2
+            excess = on.sum() - 1.1 * beside.sum()
+            if excess > 5 * np.sqrt(on.sum() + beside.sum() / 2) and np.mean(on > beside) > 0.5:
+                return True
+        return False
+
 
 def survey(raw: Raw) -> Survey:
     stride = max(raw.rows.shape[0] * raw.rows.shape[1] // GLIMPSE_CELLS, 1)
@@ -85,7 +109,8 @@ def survey(raw: Raw) -> Survey:
         )
     low, high, glimpse = np.fmin.reduce(lows), np.fmax.reduce(highs), np.concatenate(glimpses)
     if np.isinf([low, high]).any():
-        raise raw.refuse(np.isinf, "If it is the logarithm of zero, write NA, or give raw values.")
+        cause = "If it is the logarithm of zero, write NA, or give raw values."
+        raw.forbid(lambda _, y: np.isinf(y), cause)
     glimpse = np.append(glimpse[~np.isnan(glimpse)], low)
     return Survey(low, high, any(m is not None for m in missing), glimpse)
 
@@ -94,7 +119,7 @@ def check_scale(raw: Raw, values: str) -> None:
     """Refuse data that contradict the declared scale, and name the likely one."""
     seen = survey(raw)
     if seen.low >= 0 and seen.high <= 1:
-        likely = "They look like proportions: set `values: beta`."
+        likely = "They look like proportions: set `values: beta` for arrays, or else `proportion`."
     elif seen.skewed:
         scale = "counts" if seen.whole else "intensity` or `values: counts"
         likely = f"They look like raw measurements: set `values: {scale}`."
@@ -106,17 +131,27 @@ def check_scale(raw: Raw, values: str) -> None:
         if seen.whole:
             raise InputError(f"{extent}, and are whole numbers and heavily skewed. {likely}")
         raw.notes.append(f"The values are heavily skewed, and were used as they are. {likely}")
-    elif values == "beta" and (seen.low < 0 or seen.high > 1):
+    elif values in ("beta", "proportion") and (seen.low < 0 or seen.high > 1):
         if seen.low >= 0 and seen.high <= 100 and np.quantile(seen.glimpse, 0.9) > 20:
-            likely = "They look like percentages: divide them by 100, and keep `values: beta`."
-        raise raw.refuse(lambda y: (y < 0) | (y > 1), f"Beta values lie between 0 and 1. {likely}")
+            likely = f"They look like percentages: divide them by 100, and keep `values: {values}`."
+        if values == "proportion" and seen.low >= 0 and seen.whole:
+            likely = f"If they are methylated reads, give their `coverage`. {likely}"
+        kind = "Beta values" if values == "beta" else "Proportions"
+        raw.forbid(lambda _, y: (y < 0) | (y > 1), f"{kind} lie between 0 and 1. {likely}")
+    elif values == "beta" and seen.of_few_reads:
+        raise InputError(
+            f"{raw.name}: the values pile up at fractions such as 0/5, 1/3 and 6/7, so they come from "
+            "few reads, and their M values would follow the depth of sequencing. Set "
+            "`values: proportion`, with a `coverage` table if you have one."
+        )
     elif values in ("counts", "intensity"):
         if seen.low < 0:
-            raise raw.refuse(lambda y: y < 0, f"`values: {values}` cannot be negative. {likely}")
+            raw.forbid(lambda _, y: y < 0, f"`values: {values}` cannot be negative. {likely}")
         if seen.high <= 1 or (seen.high <= LARGEST_LOG and not seen.whole and _even(seen)):
             raise InputError(f"{extent}, which is too narrow for raw {values}. {likely}")
         if values == "counts" and seen.gaps:
-            raise raw.refuse(np.isnan, "Counts cannot be missing. Write 0, or remove the feature.")
+            cause = "Counts cannot be missing. Write 0, or remove the feature."
+            raw.forbid(lambda _, y: np.isnan(y), cause)
 
 
 def check_distinct(raw: Raw) -> None:
