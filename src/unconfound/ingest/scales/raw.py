@@ -140,7 +140,7 @@ def check_scale(raw: Raw, values: str) -> None:
         raw.forbid(lambda _, y: (y < 0) | (y > 1), f"{kind} lie between 0 and 1. {likely}")
     elif values == "beta" and seen.of_few_reads:
         raise InputError(
-            f"{raw.name}: the values pile up at fractions such as 0/5, 1/3 and 6/7, so they come from "
+            f"{raw.name}: the values pile up at fractions such as 1/3 and 5/5, so they come from "
             "few reads, and their M values would follow the depth of sequencing. Set "
             "`values: proportion`, with a `coverage` table if you have one."
         )
