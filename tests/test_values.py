@@ -69,12 +69,6 @@ def test_summary_rows_do_not_count(name):
     assert_same(*(fit_toy(m, samples, values="counts").associations for m in (clean, extra)))
 
 
-def test_intensities_are_logged_and_centred_with_zeros_missing():
-    logs = toy(gaps=0.1)[0] + 10
-    found = fit_toy((2**logs).fillna(0), samples, values="intensity").associations
-    assert_same(found, fit_toy(logs - logs.median(), samples).associations, 1e-6)
-
-
 @pytest.mark.parametrize(
     ("given", "values", "words"),
     [

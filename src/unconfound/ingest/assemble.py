@@ -26,7 +26,7 @@ from unconfound.ingest.scales import beta, counts, intensity, proportion
 from unconfound.ingest.scales.raw import Raw, check_distinct, check_scale
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import GroupMeans, Selected
-from unconfound.study import Study, Untested
+from unconfound.study import Stratum, Study, Untested
 
 
 @dataclass(frozen=True)
@@ -99,16 +99,13 @@ def _ingest(
 
     store, features = matrix.load(list(kept), path, most_cells)
     raw = Raw(table.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
-    tested = np.hstack(
-        [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
-    )
     if features.is_empty():
         raise InputError(f"{raw.name}: the matrix has no features.")
     reads = None
     if coverage is not None:
         reads = read_coverage(coverage, sheet, options, dict(zip(rows, samples)), features, path)
         proportion.to_fractions(raw, reads, coverage.name)
-    features, feature_rows = _rescale(raw, features, terms, tested, options)
+    features, feature_rows = _rescale(raw, features, terms, plans, options)
     values = _only(raw.rows, feature_rows)
     features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
@@ -134,7 +131,7 @@ def _ingest(
 
 
 def _rescale(
-    raw: Raw, features: pl.DataFrame, terms: list[Term], tested: Array, options: Options
+    raw: Raw, features: pl.DataFrame, terms: list[Term], plans: list[Stratum], options: Options
 ) -> tuple[pl.DataFrame, Array | slice]:
     """Put the values on the scale of the analysis, and keep the rows that are features."""
     if FLAGGED in features.columns:
@@ -151,9 +148,10 @@ def _rescale(
     if options.values == "beta":
         beta.to_m_values(raw)
     elif options.values == "intensity":
-        intensity.to_log(raw)
+        intensity.to_log(raw, plans)
     elif options.values == "counts":
-        counts.to_log_cpm(raw, _smallest_group(terms), tested)
+        tested = [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
+        counts.to_log_cpm(raw, _smallest_group(terms), np.hstack(tested))
     elif rewritten:
         raw.rewrite(lambda block: block)
     if not summary.any():

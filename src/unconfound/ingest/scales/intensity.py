@@ -1,32 +1,88 @@
-"""Mass spectrometry: log2, with zeros as missing, and each sample's median taken off."""
+"""Mass spectrometry: log2, with zeros as missing, less each sample's offset.
+
+A sample's plain median depends on which features it detected, and on changes that lean one way.
+So samples are compared feature by feature, and the commonest effect is taken to be none.
+"""
 
 import numpy as np
 
 from unconfound.errors import InputError, listing
 from unconfound.ingest.scales.raw import Raw
-from unconfound.matrix.blocks import Array, each, panels, sweep
-from unconfound.study import Untested
+from unconfound.matrix.blocks import Array, Rows, each, panels, sweep
+from unconfound.matrix.stores import Selected
+from unconfound.study import Stratum, Untested
+
+ROUNDS = 2  # with gaps, a feature's mean and effect depend a little on the offsets
+MOST_STEPS = 200
+PRIOR_DF = 4
 
 
-def to_log(raw: Raw) -> None:
-    def log(span: slice, block: Array) -> None:
+def to_log(raw: Raw, plans: list[Stratum]) -> None:
+    def log(span: slice, block: Array) -> Array:
         block = np.log2(np.where(block > 0, block, np.nan))
         # Centring would make a constant feature vary, so it is marked first.
         same = np.fmin.reduce(block, axis=1) == np.fmax.reduce(block, axis=1)
-        repeated = np.count_nonzero(~np.isnan(block), axis=1) > 1
+        seen = np.count_nonzero(~np.isnan(block), axis=1)
         marks = raw.untested[span]
-        marks[(marks == 0) & same & repeated] = Untested.constant
+        marks[(marks == 0) & same & (seen > 1)] = Untested.constant
         raw.rows[span] = block
+        return np.where(marks == 0, seen, 0).astype(np.int32)
 
-    def median(column: Array) -> float:
-        seen = column[(raw.untested == 0) & ~np.isnan(column)]
-        return float(np.median(seen)) if len(seen) else np.nan
-
-    list(sweep(raw.rows, log))
-    medians = np.array([m for panel in panels(raw.rows) for m in each(median, panel.T)])
-    if np.isnan(medians).any():
+    seen = np.concatenate(list(sweep(raw.rows, log)))
+    offsets = _medians(Selected(raw.rows, np.flatnonzero(seen)))
+    if np.isnan(offsets).any():
         raise InputError(
-            f"{raw.name}: the samples {listing(np.array(raw.samples)[np.isnan(medians)])} have no "
+            f"{raw.name}: the samples {listing(np.array(raw.samples)[np.isnan(offsets)])} have no "
             "intensity above zero. Remove them from the sample sheet."
         )
-    raw.rewrite(lambda block: block - medians)
+    better = Selected(raw.rows, np.flatnonzero(seen >= np.median(seen[seen > 0])))
+    for _ in range(ROUNDS):
+        means = sweep(better, lambda _, block: np.nanmean(block - offsets, axis=1, keepdims=True))
+        found = _medians(better, np.concatenate(list(means)))
+        offsets[:] = np.where(np.isnan(found), offsets, found)
+    for plan in plans * ROUNDS:
+        offsets += _commonest_effect(better, offsets, plan)
+    raw.rewrite(lambda block: block - offsets)
+
+
+def _medians(rows: Rows, centres: Array | float = 0.0) -> Array:
+    """Each sample's median deviation from the features' centres."""
+
+    def median(column: Array) -> float:
+        seen = column[~np.isnan(column)]
+        return float(np.median(seen)) if len(seen) else np.nan
+
+    if not rows.shape[0]:
+        return np.full(rows.shape[1], np.nan)
+    return np.array([m for panel in panels(rows) for m in each(median, (panel - centres).T)])
+
+
+def _commonest_effect(rows: Rows, offsets: Array, plan: Stratum) -> Array:
+    """The mode of the features' tested effects, as a value for each sample.
+
+    It is climbed by mean shift, with a kernel as wide as each feature's own standard error. Gaps
+    count as the feature's mean, which draws its effect towards zero by about their share.
+    """
+    design, tested = plan.per_sample(plan.design.matrix), plan.design.tested
+    basis = np.linalg.qr(np.hstack([np.delete(design, tested, axis=1), design[:, tested]]))[0]
+    count, df = len(tested), len(basis) - basis.shape[1]
+
+    def regress(_: slice, block: Array) -> tuple[Array, Array]:
+        block = block - offsets
+        share = np.mean(~np.isnan(block), axis=1)
+        block = np.nan_to_num(block - np.nanmean(block, axis=1, keepdims=True))
+        fitted = block @ basis
+        squares = np.square(block - fitted @ basis.T).sum(axis=1)
+        return fitted[:, -count:] / share[:, None], squares / share**2
+
+    effects, squares = map(np.concatenate, zip(*sweep(rows, regress)))
+    variance = (squares + PRIOR_DF * np.median(squares) / df) / (df + PRIOR_DF) + 1e-12
+    mode = np.zeros(count)
+    for _ in range(MOST_STEPS):
+        distance = np.square(effects - mode).mean(axis=1) / variance
+        weights = np.exp((distance.min() - distance) / 2) / variance
+        step = weights @ effects / weights.sum() - mode
+        mode += step
+        if step @ step < 1e-8 * variance.min():
+            break
+    return basis[:, -count:] @ mode
