@@ -47,7 +47,10 @@ def any_scale(monkeypatch):
 def test_text(tmp_path, data, name):
     path, (options, annotation) = data / "layouts" / name, LAYOUTS[name]
     expected = pd.read_csv(path, **{"index_col": 0} | options).iloc[:, annotation:]
-    assert_read(tmp_path, path, expected.loc[:, ~expected.columns.str.contains("Detection")])
+    p = expected.filter(like="_Detection")
+    failed = (p > 0.01).rename(columns=lambda name: name.partition("_Detection")[0])
+    expected = expected.drop(columns=p.columns)
+    assert_read(tmp_path, path, expected.mask(failed) if p.size else expected)
 
 
 def test_maxquant(tmp_path, data):

@@ -8,7 +8,9 @@ import pandas as pd
 import polars as pl
 
 from unconfound.config.settings import Options
+from unconfound.errors import InputError
 from unconfound.ingest.limits import MOST_SAMPLES, check_size
+from unconfound.ingest.readers import detection
 from unconfound.ingest.readers.frame import FrameTable, as_slice
 from unconfound.ingest.readers.layout import find_layout
 from unconfound.ingest.readers.matching import Match, match_samples
@@ -70,26 +72,69 @@ class SamplesInColumns(Matrix):
             name = None if layout.feature_id is None else table.header[layout.feature_id]
             ids = {None: "row numbers", "": "the row names"}.get(name, repr(name))
             self.notes.append(f"Features are in rows, with ids from {ids}.")
-        if ignored := len(layout.detection):
-            self.notes.append(f"{ignored} columns of detection p-values were ignored.")
+        self.scale = options.values
+        failures = layout.detection and detection.marks_failures(table, match, layout, self.scale)
+        self.detection = detection.pair_detection(table, match, layout) if failures else {}
+        if layout.detection and not self.detection:
+            self.notes.append(
+                f"{len(layout.detection)} columns of p-values were ignored, as they do not mark "
+                "any sample's failed probes."
+            )
         check_size(table.name, table.fewest_rows, len(match.rows))
 
     def load(self, places: list[int], path: str | None, most: float) -> tuple[Store, pl.DataFrame]:
-        layout, header, count, labels = self.layout, self.table.header, 0, []
+        paired = {place: self.detection[place] for place in places if place in self.detection}
+        store, features, failed = self._load(places, paired, path, most)
+        share = failed / max(len(features) * len(paired), 1)
+        above = f"have a detection p-value above {detection.FAILED_ABOVE}"
+        if self.scale == "beta" and share > 0.5:
+            raise InputError(
+                f"{self.table.name}: {share:.0%} of the values {above}. If those columns hold "
+                "1 - p, convert or remove them; if not, remove the failed samples from the sheet."
+            )
+        if self.scale != "beta" and share > detection.MOST_FAILED:
+            self.notes.append(
+                f"{share:.0%} of the values {above}. So many are taken for unexpressed genes, "
+                "not failed probes, and were kept."
+            )
+            store, features, _ = self._load(places, {}, path, most)
+        elif paired:
+            self.notes.append(
+                f"{failed:,} values of {len(paired):,} samples {above}, and are missing."
+            )
+        if store.shape[0] * len(places) > most:
+            self.notes.append(f"Only the first {len(features):,} features were read.")
+        return store, features
+
+    def _load(
+        self, places: list[int], paired: dict[int, int], path: str | None, most: float
+    ) -> tuple[Store, pl.DataFrame, int]:
+        """Also count the values that failed by their `paired` columns, and are left missing."""
+        layout, header, count, failed, labels = self.layout, self.table.header, 0, 0, []
+        numeric = sorted([*places, *paired.values()])
+        own = np.searchsorted(numeric, places)
+        judged, judges = (
+            np.searchsorted(places, [*paired]),
+            np.searchsorted(numeric, [*paired.values()]),
+        )
         ids = [] if layout.feature_id is None else [layout.feature_id]
         store, held = allocate((0, len(places)), path), []
-        for chunk in self.table.read([*ids, *layout.annotation, *layout.flags], places):
+        for chunk in self.table.read([*ids, *layout.annotation, *layout.flags], numeric):
+            values = chunk.values
+            if paired:
+                values, bad = values[:, own], values[:, judges] > detection.FAILED_ABOVE
+                values[:, judged] = np.where(bad, np.nan, values[:, judged])
+                failed += int(np.count_nonzero(bad))
             if path is None:
-                held.append(chunk.values)
+                held.append(values)
             else:
-                store[count:] = chunk.values
-                store = FileRows(path, (count + len(chunk.values), len(places)))
-            count += len(chunk.values)
+                store[count:] = values
+                store = FileRows(path, (count + len(values), len(places)))
+            count += len(values)
             # The sum is a copy: a column's own text keeps its whole chunk of the file in memory.
             labels.append([column + "" for column in chunk.text])
             check_size(self.table.name, count, len(places))
             if count * len(places) > most:
-                self.notes.append(f"Only the first {count:,} features were read.")
                 break
         columns = [pl.concat(pieces) for pieces in zip(*labels)]
         if not ids:
@@ -99,7 +144,7 @@ class SamplesInColumns(Matrix):
         if flags := columns[len(names) :]:
             flagged = pl.any_horizontal(flag == "+" for flag in flags)
             features = features.with_columns(flagged.alias(FLAGGED))
-        return _stack(held) if held else store, features
+        return _stack(held) if held else store, features, failed
 
 
 class SamplesInRows(Matrix):
