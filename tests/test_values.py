@@ -43,6 +43,33 @@ def test_exact_zeros_and_ones_are_clipped_and_counted():
     assert any(note.startswith("3 beta values") for note in result.summary["notes"])
 
 
+def sparse_counts():
+    """Most samples have no reads in over three quarters of the features."""
+    rng = np.random.default_rng(0)
+    seen = rng.random(matrix.shape) < rng.uniform(0.1, 0.28, len(samples))
+    return pd.DataFrame(
+        rng.negative_binomial(1, 0.01, matrix.shape) * seen, matrix.index, matrix.columns
+    )
+
+
+@pytest.mark.parametrize("given", [counts(), sparse_counts()], ids=["dense", "sparse"])
+def test_paired_counts_match_edger(tmp_path, given):
+    sheet = samples.assign(donor=[f"d{i // 2}" for i in range(30)])
+    study = write_toy(
+        tmp_path, frames=(given, sheet), values="counts", design="group", subject="donor"
+    )
+    run_r(
+        tmp_path,
+        """y <- DGEList(read.delim("toy.tsv", row.names = 1))
+        x <- model.matrix(~ donor + group, read.delim("toy.samples.tsv"))
+        y <- calcNormFactors(y[filterByExpr(y, x), , keep.lib.sizes = FALSE])
+        write.table(cpm(y, log = TRUE), "r.tsv", sep = "\\t")""",
+    )
+    expected, (values, found) = table(tmp_path / "r.tsv"), load(tmp_path, **study)
+    assert list(values.index[found.study.untested == 0]) == list(expected.index)
+    np.testing.assert_allclose(values.loc[expected.index], expected, atol=1e-8)
+
+
 def test_counts_match_edger_and_limma(tmp_path):
     study = write_toy(tmp_path, frames=(counts(), samples))
     run_r(

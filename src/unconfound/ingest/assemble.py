@@ -13,7 +13,7 @@ from unconfound.ingest.conventions import SUMMARY_ROW
 from unconfound.ingest.formula.covariates import Covariates, describe
 from unconfound.ingest.formula.selection import select
 from unconfound.ingest.formula.strata import build_terms, plan_strata
-from unconfound.ingest.formula.terms import Formula, Term
+from unconfound.ingest.formula.terms import Formula
 from unconfound.ingest.readers.annotation import annotate, find_controls
 from unconfound.ingest.readers.coverage import read_coverage
 from unconfound.ingest.readers.formats import open_table
@@ -105,7 +105,7 @@ def _ingest(
     if coverage is not None:
         reads = read_coverage(coverage, sheet, options, dict(zip(rows, samples)), features, path)
         proportion.to_fractions(raw, reads, coverage.name)
-    features, feature_rows = _rescale(raw, features, terms, plans, options)
+    features, feature_rows = _rescale(raw, features, plans, options)
     values = _only(raw.rows, feature_rows)
     features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
@@ -131,7 +131,7 @@ def _ingest(
 
 
 def _rescale(
-    raw: Raw, features: pl.DataFrame, terms: list[Term], plans: list[Stratum], options: Options
+    raw: Raw, features: pl.DataFrame, plans: list[Stratum], options: Options
 ) -> tuple[pl.DataFrame, Array | slice]:
     """Put the values on the scale of the analysis, and keep the rows that are features."""
     if FLAGGED in features.columns:
@@ -150,8 +150,7 @@ def _rescale(
     elif options.values == "intensity":
         intensity.to_log(raw, plans)
     elif options.values == "counts":
-        tested = [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
-        counts.to_log_cpm(raw, _smallest_group(terms), np.hstack(tested))
+        counts.to_log_cpm(raw, plans)
     elif rewritten:
         raw.rewrite(lambda block: block)
     if not summary.any():
@@ -163,13 +162,6 @@ def _rescale(
 
 def _only(rows: Rows, kept: Array | slice) -> Rows:
     return rows if isinstance(kept, slice) else Selected(rows, kept)
-
-
-def _smallest_group(terms: list[Term]) -> float:
-    """One over the highest leverage: for a design of groups, the size of the smallest."""
-    design = np.column_stack([np.ones(len(terms[0].values)), *(term.values for term in terms)])
-    basis, singular, _ = np.linalg.svd(design / np.linalg.norm(design, axis=0), full_matrices=False)
-    return float(1 / np.square(basis[:, singular > 1e-10]).sum(axis=1).max())
 
 
 def _join_notes(matrix: Matrix, sheet: Sheet) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from unconfound.errors import InputError, listing
 from unconfound.ingest.scales.raw import Raw
 from unconfound.matrix.blocks import Array, each, panels, sweep, total
-from unconfound.study import Untested
+from unconfound.study import Stratum, Untested
 
 FEWEST_IN_A_SAMPLE, FEWEST_IN_ALL = 10, 15
 LARGE_GROUP, LARGE_GROUP_SHARE = 10, 0.7
@@ -19,8 +19,8 @@ PRIOR_COUNT = 2
 MOST_BIAS = 0.5  # in standard errors, for a feature that just passes the filter
 
 
-def to_log_cpm(raw: Raw, smallest_group: float, tested: Array) -> None:
-    _filter(raw, smallest_group)
+def to_log_cpm(raw: Raw, plans: list[Stratum]) -> None:
+    _filter(raw, min(_smallest_group(plan.per_sample(plan.design.matrix)) for plan in plans))
     kept, sizes = raw.untested == 0, _library_sizes(raw)
     sizes *= _tmm(raw, kept, sizes)
 
@@ -28,7 +28,8 @@ def to_log_cpm(raw: Raw, smallest_group: float, tested: Array) -> None:
         raw.untested[span][kept[span] & (np.ptp(block, axis=1) == 0)] = Untested.constant
 
     list(sweep(raw.rows, mark_constant))
-    raw.rewrite(_logarithm(raw, sizes, tested))
+    tested = [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
+    raw.rewrite(_logarithm(raw, sizes, np.hstack(tested)))
 
 
 def _logarithm(raw: Raw, sizes: Array, tested: Array) -> Callable[[Array], Array]:
@@ -67,6 +68,12 @@ def _library_sizes(raw: Raw) -> Array:
     return sizes
 
 
+def _smallest_group(design: Array) -> float:
+    """One over the highest leverage: for a design of groups, the size of the smallest."""
+    basis = np.linalg.qr(design)[0]
+    return float(1 / np.square(basis).sum(axis=1).max())
+
+
 def _filter(raw: Raw, smallest_group: float) -> None:
     """Keep features that about ten reads support, in as many samples as the smallest group has."""
     sizes = _library_sizes(raw)
@@ -93,7 +100,10 @@ def _tmm(raw: Raw, kept: Array, sizes: Array) -> Array:
     quartiles = (
         np.concatenate([np.quantile(p[kept], 0.75, axis=0) for p in panels(raw.rows)]) / sizes
     )
-    base = int(np.abs(quartiles - quartiles.mean()).argmin())
+    if np.median(quartiles) > 0:
+        base = int(np.abs(quartiles - quartiles.mean()).argmin())
+    else:  # quartiles say nothing of sparse counts, so take the sample that covers them best
+        base = int(total(sweep(raw.rows, lambda span, y: kept[span] @ np.sqrt(y))).argmax())
     reference = np.concatenate(list(sweep(raw.rows, lambda _, block: block[:, base].copy())))[kept]
 
     def log_factor(sample: tuple[Array, float]) -> float:
