@@ -29,6 +29,10 @@ shapes = pytest.mark.parametrize("shape", [(200, 24), (50, 70)], ids=["tall", "d
 gaps = pytest.mark.parametrize("gaps", [0, 0.1])
 
 
+def choosing(method):
+    return {"estimate": "total"} if method == "total" else {"method": method, "controls": CONTROLS}
+
+
 @every_method
 @shapes
 @gaps
@@ -62,20 +66,20 @@ def test_block_size_threads_and_the_wide_path(monkeypatch, method, shape, gaps, 
     assert_same(whole, fit_toy(*study, **keys, controls=CONTROLS, threads=1).associations, 1e-6)
 
 
-@pytest.mark.parametrize("method", [method for method in METHODS if method != "adaptive"])
+@pytest.mark.parametrize("method", ["total", *(m for m in METHODS if m != "adaptive")])
 @shapes
 @pytest.mark.parametrize(("gaps", "k"), [(0, 4), (0.1, 0), (0.1, 2)])
 def test_least_squares_on_the_factors_gives_the_effects(method, shape, gaps, k):
     matrix, samples = toy(k, *shape, gaps=gaps)
-    result = fit_toy(matrix, samples, method=method, factors=k, controls=CONTROLS)
-    x = np.column_stack(
-        [samples["group"] == "treated", np.ones(len(samples)), samples["age"], result.factors]
-    )
-    for y, row in zip(matrix.to_numpy()[:30], result.associations.itertuples()):
+    result = fit_toy(matrix, samples, **choosing(method), factors=k)
+    root = np.sqrt(result.weights.to_numpy())
+    x = result.covariates.assign(one=1).iloc[:, np.r_[1, 0, 2 : result.covariates.shape[1] + 1]]
+    x = x.to_numpy() * root
+    for y, row in zip(matrix.to_numpy()[:30] * root.T, result.associations.itertuples()):
         seen = ~np.isnan(y)
         slopes, squares, *_ = np.linalg.lstsq(x[seen], y[seen])
         assert (row.effect, row.n) == (pytest.approx(slopes[0], abs=1e-8), seen.sum())
-        if method not in ("calibrated", "cate"):
+        if method not in ("total", "calibrated", "cate"):
             assert row.df == seen.sum() - x.shape[1]
             variance = squares[0] / row.df * np.linalg.inv(x[seen].T @ x[seen])[0, 0]
             assert row.se == pytest.approx(np.sqrt(variance))
@@ -84,11 +88,12 @@ def test_least_squares_on_the_factors_gives_the_effects(method, shape, gaps, k):
 @given(seeds)
 def test_each_factors_largest_loading_is_positive(seed):
     matrix, samples = toy(seed)
-    factors = fit_toy(matrix, samples, factors=3).factors
+    result = fit_toy(matrix, samples, factors=3)
+    factors, root = result.factors, np.sqrt(result.weights.to_numpy())
     x = np.column_stack(
         [factors, np.ones(len(samples)), samples["age"], samples["group"] == "treated"]
     )
-    loadings = np.linalg.lstsq(x, matrix.T)[0][:3]
+    loadings = np.linalg.lstsq(x * root, matrix.T * root)[0][:3]
     assert (loadings.max(axis=1) > -loadings.min(axis=1)).all()
 
 
