@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_same, configure, fit_toy, load, planned, run, table, toy, write_toy
+from support import TOY, assert_same, configure, fit_toy, load, planned, run, table, toy, write_toy
 
 from unconfound import InputError
+from unconfound.config.settings import Options
+from unconfound.ingest.assemble import ingest_frames
 
 matrix, samples = toy(p=600)
 rng = np.random.default_rng(0)
@@ -34,7 +36,8 @@ def test_coverage_is_joined_by_ids(tmp_path, monkeypatch, name, given):
     keys = {"values": "proportion", "filter": {"site": ["a", "b"]}}
     values, found = load(tmp_path, study["matrix"], study["samples"], coverage=str(path), **keys)
     np.testing.assert_allclose(values, FRACTIONS[values.columns])
-    np.testing.assert_array_equal(found.study.coverage[0:600], READS[values.columns])
+    reads = found.study.strata[0].precision.coverage[0:600]
+    np.testing.assert_array_equal(reads, READS[values.columns])
     assert found.study.strata[0].trend
     fits = [fit_toy(given, samples, coverage=c, **keys) for c in (path, COVERAGES[name])]
     assert_same(*(result.associations for result in fits))
@@ -97,3 +100,42 @@ def test_the_workflow_follows_the_coverage(tmp_path):
     assert json.loads((folder / "inputs.json").read_text())["files"]["coverage"]["file"] == "c.csv"
     (READS + 1).to_csv(tmp_path / "c.csv")
     assert "ingest" in planned(run(tmp_path, "--dry-run"))
+
+
+def sequenced(sizes, depths, shift):
+    """Beta-binomial reads, and whether each site differs."""
+    rng, x, p = np.random.default_rng(1), np.repeat([0, 1], sizes), 4000
+    odds, affected = rng.normal(0, 2, (p, 1)), rng.random((p, 1)) < 0.1
+    mean = 1 / (1 + np.exp(shift * affected * x * np.sign(odds) - odds))
+    spread = rng.lognormal(0, 0.5, (p, 1)) * rng.lognormal(0, 0.5, (p, len(x)))
+    reads = rng.poisson(np.take(depths, x) * spread)
+    hits = rng.binomial(reads, rng.beta(20 * mean, 20 * (1 - mean)))
+    return pd.DataFrame(hits), pd.DataFrame(reads), pd.DataFrame({"group": x}), affected[:, 0]
+
+
+@pytest.mark.parametrize("sizes", [(6, 6), (20, 20), (30, 8)])
+def test_coverage_gains_power_and_makes_no_false_hits(sizes):
+    hits, reads, sheet, affected = sequenced(sizes, (30, 5), 1.5)
+    keys = {"values": "proportion", "design": "group", "estimate": "total"}
+    weighted, plain = (
+        fit_toy(hits / reads, sheet, **keys, coverage=c).associations for c in (reads, None)
+    )
+    for rows in weighted, plain:
+        assert 0.03 < (rows["p_value"][~affected] < 0.05).mean() < 0.065
+    assert (weighted["fdr"][affected] < 0.05).sum() > (plain["fdr"][affected] < 0.05).sum()
+
+
+def test_a_site_is_fitted_by_weighted_least_squares():
+    result = fit_toy(FRACTIONS, samples, values="proportion", coverage=READS, method="none")
+    x = np.column_stack([samples["group"] == "treated", np.ones(30), samples["age"]])
+    study = ingest_frames(
+        FRACTIONS, samples, None, Options(values="proportion", **TOY), READS
+    ).study
+    dispersion = study.strata[0].precision.dispersion
+    for y, reads, row in zip(FRACTIONS.values, READS.values, result.associations[:20].itertuples()):
+        seen = reads > 0
+        root = np.sqrt(reads / (1 + dispersion * (reads - 1)))[seen, None]
+        slopes, squares, *_ = np.linalg.lstsq(x[seen] * root, y[seen] * root[:, 0])
+        unscaled = np.linalg.inv((x[seen] * root).T @ (x[seen] * root))[0, 0]
+        assert (row.effect, row.df) == (pytest.approx(slopes[0]), seen.sum() - 3)
+        assert row.se == pytest.approx(np.sqrt(squares[0] / row.df * unscaled))

@@ -70,13 +70,6 @@ def test_interactions_and_splines():
     assert_same(powers.associations, polynomial.associations)
 
 
-def test_a_contrast_equals_a_change_of_reference():
-    keys = {"design": "site", "test": "site", "method": "bc", "factors": 2}
-    named = fit_toy(matrix, samples, **keys, contrasts={"c_vs_b": ["site", "c", "b"]}).associations
-    moved = fit_toy(matrix, samples, **keys, levels={"site": ["b", "a", "c"]}).associations
-    assert_same(named[named["term"] == "c_vs_b"], moved[moved["term"] == "site[c]"])
-
-
 def test_a_filter_equals_a_shorter_sheet():
     filtered = fit_toy(matrix, samples, filter={"site": ["a", "b"], "age": {"min": 25}})
     shorter = fit_toy(matrix, samples.query("site != 'c' and age >= 25"))

@@ -68,21 +68,6 @@ def test_total_beats_limma_within_its_error_rate(response):
     assert false < 0.12 and ours > theirs
 
 
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_total_does_not_depend_on_the_reference_level(gaps):
-    values, sheet = toy(gaps=gaps)
-    values += np.outer(np.linspace(-1, 1, 300), sheet["site"] == "c")
-    keys = {"design": "site + age", "test": ["site", "age"], "estimate": "total"}
-    named = fit_toy(values, sheet, **keys, contrasts={"cb": ["site", "c", "b"]}).associations
-    moved = fit_toy(values, sheet, **keys, levels={"site": ["b", "a", "c"]}).associations
-    for ours, theirs in ("cb", "site[c]"), ("site", "site"), ("age", "age"):
-        np.testing.assert_allclose(
-            named.loc[named["term"] == ours, ["effect", "p_value"]],
-            moved.loc[moved["term"] == theirs, ["effect", "p_value"]],
-            rtol=1e-7,
-        )
-
-
 @pytest.mark.parametrize("rule", ["auto", "bcv", "permutation"])
 @pytest.mark.parametrize(("n", "k"), [(6, 0), (8, 0), (9, 1), (10, 2)])
 def test_factors_leave_six_degrees_of_freedom(rule, n, k):

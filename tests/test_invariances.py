@@ -50,6 +50,19 @@ def test_order_and_units(method, shape, gaps):
     np.testing.assert_allclose(first.factors, second.factors.loc[first.factors.index], atol=1e-6)
 
 
+@pytest.mark.parametrize("method", ["total", *METHODS])
+@gaps
+def test_the_reference_level(method, gaps):
+    matrix, samples = toy(2, 600, 36, gaps=gaps)
+    sizes = np.linspace(0, 4, 60)  # some of these are clear hits under one coding only
+    matrix.iloc[40:100] += np.outer(sizes, samples["site"].map({"a": 0, "b": 0.5, "c": -0.5}))
+    keys = {"design": "age + site", "test": ["site", "age"], **choosing(method)}
+    named = fit_toy(matrix, samples, **keys, contrasts={"cb": ["site", "c", "b"]}).associations
+    moved = fit_toy(matrix, samples, **keys, levels={"site": ["b", "a", "c"]}).associations
+    for ours, theirs in ("cb", "site[c]"), ("site", "site"), ("age", "age"):
+        assert_same(named[named["term"] == ours], moved[moved["term"] == theirs], 1e-6)
+
+
 @every_method
 @shapes
 @pytest.mark.parametrize(

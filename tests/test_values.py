@@ -127,7 +127,7 @@ def test_untestable_rows_stay_and_change_nothing(method):
     rows = [
         np.zeros(30),
         np.full(30, 7.3),
-        2.0 + TREATED,
+        0.1 * samples["age"],
         np.full(30, np.nan),
         [1, 2, 3] + [np.nan] * 27,
     ]

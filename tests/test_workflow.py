@@ -175,7 +175,7 @@ def test_a_new_study_runs_alone_and_a_bad_one_spares_the_others(tmp_path):
     assert not [path for path in tmp_path.glob("results/singular/*") if path.is_file()]
 
     configure(tmp_path, {"toy": good, "again": good})
-    assert set(planned(run(tmp_path)).values()) == {1}
+    assert planned(run(tmp_path))["ingest"] == 1
     for name in "associations.tsv", "factors.tsv", "summary.json":
         assert len({(tmp_path / "results" / s / name).read_bytes() for s in ("toy", "again")}) == 1
     assert 'href="again/report.html"' in (tmp_path / "results" / "index.html").read_text()

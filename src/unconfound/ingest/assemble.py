@@ -111,6 +111,8 @@ def _ingest(
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
     views = [values if plan.units is None else GroupMeans(values, plan.units) for plan in plans]
     strata = [replace(plan, rows=view, controls=controls) for plan, view in zip(plans, views)]
+    if reads is not None and strata[0].units is None:
+        strata[0] = proportion.weigh_by_coverage(strata[0], _only(reads, feature_rows))
 
     unmatched = [match.candidates[place] for place in matrix.samples if place not in match.rows]
     left_out = dict.fromkeys(unmatched, "not in the sample sheet")
@@ -125,8 +127,6 @@ def _ingest(
     known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
     everything = reader.for_report(rows)
     study = Study(samples, values, strata, options.values, untested, known, everything, account)
-    if reads is not None:
-        study = replace(study, coverage=_only(reads, feature_rows))
     return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 

@@ -2,13 +2,15 @@
 
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from unconfound.config.settings import StudySettings
 from unconfound.ingest.account import describe_reading
 from unconfound.ingest.assemble import ingest_files
 from unconfound.matrix import blocks
+from unconfound.stats.analysis import Analysis, unadjusted_tests
 from unconfound.stats.choose_k import check_feasible
-from unconfound.stats.projection import project, untested_codes
-from unconfound.stats.weights import weigh
+from unconfound.stats.projection import untested_codes
 
 MOST_CELLS = 100_000_000  # a few seconds of reading
 
@@ -20,7 +22,10 @@ def check_study(settings: StudySettings) -> str:
     with blocks.using(), TemporaryDirectory() as folder:
         study = ingest_files(settings, f"{folder}/matrix.bin", most).study
         check_feasible(study, settings.factors, settings.needs_controls)
-        projection = project(study.strata[0])
-        weigh(study.strata[0], projection)
-    gaps = f"\nFeatures with gaps: {projection.gappy.sum():,}" if projection.gappy.any() else ""
-    return describe_reading(study, untested_codes(study, projection)) + gaps
+        analyses = [Analysis(stratum, equal_samples=True) for stratum in study.strata]
+    found = [tests for a in analyses for tests in unadjusted_tests(a.stratum, a.projection)]
+    tested = np.any([~np.isnan(tests.p_value) for tests in found], axis=0)
+    fit = analyses[0].projection
+    gappy = np.count_nonzero(fit.n < len(analyses[0].stratum.design.matrix))
+    gaps = f"\nFeatures with gaps: {gappy:,}" if gappy else ""
+    return describe_reading(study, untested_codes(study, fit, tested)) + gaps

@@ -22,6 +22,10 @@ class Associations:
     p_unadjusted: Rows
     fdr_unadjusted: Rows
     effect_beta: Rows | None = None
+    # Where gaps can mean that a feature is absent.
+    effect_presence: Rows | None = None
+    p_presence: Rows | None = None
+    fdr_presence: Rows | None = None
     # The answer to the question that the study did not ask.
     effect_direct: Rows | None = None
     p_direct: Rows | None = None

@@ -16,6 +16,7 @@ from unconfound.stats.confounding import Adjustment
 from unconfound.stats.distributions import benjamini_hochberg, null_share
 from unconfound.stats.gaps import fill
 from unconfound.stats.inference import Tests
+from unconfound.stats.presence import Presence, depths, presence_test
 from unconfound.stats.projection import untested_codes
 from unconfound.study import Stratum, Study
 
@@ -107,21 +108,36 @@ def conclude(
     asked, other = (total, direct) if settings["estimate"] == "total" else (direct, total)
     beside = "direct" if asked is total else "total"
     terms, confounding, summaries = {}, {}, {}
+    depth, tested = _depths(study, direct[0]), np.zeros(study.rows.shape[0], dtype=bool)
     for main, second, hidden in zip(asked, other, direct):
         others, unadjusted = second.tests(), main.unadjusted_tests()
         for hypothesis, tests in zip(hidden.adjustment.design.hypotheses, main.tests()):
             columns = _main_columns(main, tests, study.values == "beta", path)
             columns |= _beside(next(unadjusted), "unadjusted", path)
+            tested |= ~np.isnan(tests.p_value)
+            if depth is not None:
+                seen = presence_test(
+                    study.rows, study.measured, depth, main.evidence.stratum, hypothesis
+                )
+                columns |= _beside(seen, "presence", path, seen.fdr)
             name, found = hypothesis.name, columns | _beside(next(others), beside, path)
             terms[name], confounding[name] = Associations(**found), hidden.confounding(hypothesis)
             summaries[name] = summarise_term(
                 hidden, hypothesis, terms[name], confounding[name], settings
             )
-    tested = np.any([outcome.effects.testable for outcome in asked], axis=0)
-    untested = untested_codes(study, asked[0].effects)[~tested]
+    untested = untested_codes(study, direct[0].evidence.projection, tested)[~tested]
     summary = summarise(study, direct[0], untested, summaries, settings)
     fitted = [[Fitted(o.stratum, o.adjustment) for o in outcomes] for outcomes in (direct, asked)]
     return StudyResult(study, summary, terms, confounding, fitted[0], fitted[1], tested)
+
+
+def _depths(study: Study, outcome: Outcome) -> Array | None:
+    """Gaps are tested in intensities, also if they come logged. A failed probe means nothing."""
+    gaps = (
+        outcome.evidence.projection.n[study.measured] < len(outcome.adjustment.design.matrix)
+    ).any()
+    wanted = study.values == "intensity" or (study.values == "continuous" and gaps)
+    return depths(study.rows, study.measured) if wanted else None
 
 
 def _main_columns(outcome: Outcome, tests: Tests, beta: bool, path: str | None) -> dict[str, Rows]:
@@ -141,8 +157,11 @@ def _main_columns(outcome: Outcome, tests: Tests, beta: bool, path: str | None) 
     return {name: keep(values, path) for name, values in columns.items()}
 
 
-def _beside(tests: Tests, label: str, path: str | None) -> dict[str, Rows]:
-    columns = {"effect": tests.effect, "p": tests.p_value, "fdr": benjamini_hochberg(tests.p_value)}
+def _beside(
+    tests: Tests | Presence, label: str, path: str | None, fdr: Array | None = None
+) -> dict[str, Rows]:
+    fdr = benjamini_hochberg(tests.p_value) if fdr is None else fdr
+    columns = {"effect": tests.effect, "p": tests.p_value, "fdr": fdr}
     return {f"{name}_{label}": keep(values, path) for name, values in columns.items()}
 
 

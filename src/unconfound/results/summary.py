@@ -25,7 +25,7 @@ TermSummary = TypedDict(
         "lambda": float | None, "lambda_unadjusted": float | None,
         "k": int, "stratum": str, "joint": bool,
         "hits_total": int, "hits_direct": int, "carried_by": list[int], "aliased": bool,
-        "finding": str,
+        "hits_presence": int, "untested": int, "finding": str,
     },
 )  # fmt: skip
 
@@ -64,6 +64,8 @@ def summarise_term(
         "hits_total": hits(found.fdr_total),
         "hits_direct": hits(found.fdr_direct),
         "hits_unadjusted": hits(found.fdr_unadjusted),
+        "hits_presence": 0 if found.fdr_presence is None else hits(found.fdr_presence),
+        "untested": int(np.count_nonzero(np.isnan(found.p_value[:]))),
         "lambda": inflation(found.p_value[:]),
         "lambda_unadjusted": inflation(found.p_unadjusted[:]),
         "confounding_p": link.p_value,
@@ -87,6 +89,8 @@ def _finding(term: TermSummary, settings: dict[str, Any]) -> str:
         f"{answers[first]}, and {hits[second]:,} {answers[second]}, at a false discovery rate of "
         f"{100 * settings['fdr']:.3g}% (limma, unadjusted: {term['hits_unadjusted']:,})."
     )
+    if count := term["hits_presence"]:
+        text += f" In how often they are detected, {count:,} differ{'s' * (count == 1)}."
     if named := [str(factor) for factor in term["carried_by"][:MOST_NAMED]]:
         *most, last = named
         subject = (

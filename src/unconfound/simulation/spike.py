@@ -105,6 +105,7 @@ def _with_effects(
     real: Stratum, group: Array, response: Array, effect: Array
 ) -> tuple[Stratum, Array]:
     effect = effect if real.controls is None else effect * ~real.controls
+    group, response = group * real.scale, response * real.scale
     rows, known = real.rows[0 : len(effect)] + np.outer(effect, response), real.design.matrix
     design = Design.testing(np.column_stack([known, group]), known.shape[1])
     return replace(real, rows=rows, design=design), effect != 0

@@ -60,10 +60,7 @@ class Outcome:
                 yield method.test(own, hypothesis, adjustment, evidence)
 
     def unadjusted_tests(self) -> Iterator[Tests]:
-        """limma's: the design alone, equal weights, and moderated variances."""
-        design, trend = self.evidence.stratum.design, self.evidence.stratum.trend
-        estimates = Estimates.moderated(self.evidence.projection, design.unscaled, trend)
-        return (wald(estimates, hypothesis) for hypothesis in design.hypotheses)
+        return unadjusted_tests(self.evidence.stratum, self.evidence.projection)
 
     def confounding(self, hypothesis: Hypothesis) -> Confounding:
         adjustment, size = self.adjustment, len(hypothesis.contrast)
@@ -77,6 +74,12 @@ class Outcome:
         inflation = float(1 + each.sum() / adjustment.design.df)
         order = np.argsort(-each * adjustment.moments.strength)
         return Confounding(p_value, inflation, order[clear[order]].tolist())
+
+
+def unadjusted_tests(stratum: Stratum, projection: Regression) -> Iterator[Tests]:
+    """limma's: the design alone, and moderated variances."""
+    estimates = Estimates.moderated(projection, stratum.design.unscaled, stratum.trend)
+    return (wald(estimates, hypothesis) for hypothesis in stratum.design.hypotheses)
 
 
 class Analysis:

@@ -42,10 +42,10 @@ class Moments:
         cross = self.sums[1 : self.k + 1, self.k + 1 : -1]
         return np.linalg.solve(self.loadings - corrected * self.bias * np.eye(self.k), cross)
 
-    def error(self, noise: float) -> Array:
-        """The corrected Ω̂'s own covariance, K x K, if Y1's weighted rows have this variance."""
+    def error(self, features: int, m: int) -> Array:
+        """The variance of each row of the corrected Ω̂, over that of an effect of unit noise."""
         inverse = np.linalg.inv(self.loadings - self.bias * np.eye(self.k))
-        return noise * inverse @ self.loadings @ inverse
+        return self.bias * m / features * np.vecdot(inverse @ self.loadings, inverse)
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,7 @@ class Evidence:
         """With each sample weighted, as in the weighted decomposition."""
         projection = self.weights.projection
         if self.shard != WHOLE:
-            kept = np.zeros(len(projection.df), dtype=bool)
-            kept[self.shard.of(len(kept))] = True
-            projection = projection.subset(kept)
+            projection = projection.take(np.r_[self.shard.of(len(projection.df))])
         return replace(
             self, stratum=self.stratum.scaled(self.weights.samples.scale), projection=projection
         )
@@ -112,9 +110,9 @@ class Evidence:
         return replace(self, factors=self.factors.at(k))
 
     def subset(self, kept: Array) -> "Evidence":
-        """The features that a mask keeps."""
-        weights, factors = self.weights.subset(kept), self.factors.subset(np.flatnonzero(kept))
-        return Evidence(self.stratum.subset(kept), self.projection.subset(kept), weights, factors)
+        """These features, in ascending order."""
+        weights, factors = self.weights.subset(kept), self.factors.subset(kept)
+        return Evidence(self.stratum.subset(kept), self.projection.take(kept), weights, factors)
 
     def along(self, vectors: Array) -> "Evidence":
         """The same evidence, with other orthonormal factors in the complement of X."""
@@ -123,7 +121,8 @@ class Evidence:
         return replace(self, factors=Factors(vectors.shape[1], vectors, loadings))
 
     def adjust(self, omega: Array, moments: Moments) -> "Adjustment":
-        return Adjustment(self.stratum.design, self.factors, omega, moments, np.zeros((self.k, 1)))
+        none = np.zeros(self.k)
+        return Adjustment(self.stratum.design, self.factors, omega, moments, none[:, None], none)
 
     def adjust_for(self, hidden: Array) -> "Adjustment":
         """Express any estimate of C, n x K, as factors in Y2 and their Ω."""
@@ -144,6 +143,7 @@ class Adjustment:
     moments: Moments
     # K x 1, or K x families: how much of a factor's chance imbalance may be left, as a variance.
     doubt: Array
+    error: Array  # K: Ω̂'s own error, as `Moments.error` gives it, if the variance is to count it
 
     @property
     def k(self) -> int:
@@ -166,9 +166,7 @@ class Adjustment:
 
     def by_factor(self, hypothesis: Hypothesis) -> Array:
         """Each factor's term of tr(Ω̂ [(XᵀX)⁻¹_TT]⁻¹ Ω̂ᵀ): χ² on |T| df if it is not confounded."""
-        contrast = hypothesis.contrast
-        omega, chance = self.omega @ contrast.T, contrast @ self.design.unscaled @ contrast.T
-        return np.vecdot(omega, np.linalg.solve(chance, omega.T).T)
+        return np.square(self.omega @ hypothesis.standardising(self.design.unscaled)).sum(axis=1)
 
     def signs(self) -> Array:
         """The sign that makes each factor's largest loading positive."""

@@ -6,16 +6,62 @@ import numpy as np
 
 from unconfound.matrix.blocks import Array, each, spans, sweep
 from unconfound.stats.confounding import Adjustment, Evidence
-from unconfound.stats.projection import Regression, project, regress, with_gappy
+from unconfound.stats.projection import Regression, project, regress, with_rows
+
+SPARE, SPARE_SHARE = 6, 0.25  # of a gappy feature's degrees of freedom, which factors must leave
+TIER = 0.7  # each smaller choice of factors, against the last
 
 
 def refit(evidence: Evidence, adjustment: Adjustment) -> Regression:
     """Make another pass over the matrix. The variance is that of the residuals."""
+    projection = evidence.projection
     if adjustment.k == 0:
-        return evidence.projection
+        return projection
     design = adjustment.design.adjusted(adjustment.hidden)
     fit = project(replace(evidence.stratum, design=design), evidence.shard)
-    return replace(fit, variance=np.where(evidence.projection.testable, fit.variance, np.nan))
+    unscaled = projection.gappy_unscaled.copy()
+    unscaled[fit.gappy[projection.gappy]] = fit.gappy_unscaled
+    fit = replace(fit, gappy=projection.gappy, gappy_unscaled=unscaled)
+    fit = _fit_gappy(evidence, adjustment, fit, _afforded(evidence, adjustment) < adjustment.k)
+    return replace(fit, variance=np.where(projection.testable, fit.variance, np.nan))
+
+
+def _afforded(evidence: Evidence, adjustment: Adjustment) -> Array:
+    """How many of the leading factors each feature is adjusted for: all, unless gaps forbid it."""
+    k, df = adjustment.k, evidence.projection.df
+    spare = np.maximum(min(SPARE, adjustment.design.df - k), SPARE_SHARE * df)
+    tiers = np.unique([0, *(k * TIER ** np.arange(30)).astype(int)])
+    return tiers[np.maximum(tiers.searchsorted(df - spare, "right") - 1, 0)]
+
+
+def _fit_gappy(
+    evidence: Evidence,
+    adjustment: Adjustment,
+    fit: Regression,
+    among: Array,
+    share: Array | None = None,
+) -> Regression:
+    """Fit features with gaps anew, each on the samples that it has. See `regress` for `share`."""
+    stratum, wanted = evidence.stratum, among & evidence.projection.gappy
+    if not wanted.any():
+        return fit
+    afforded, hidden = _afforded(evidence, adjustment), adjustment.hidden
+    designs = {k: adjustment.design.adjusted(hidden[:, :k]) for k in np.unique(afforded[wanted])}
+    start = evidence.shard.of(stratum.rows.shape[0]).start
+
+    def fit_block(span: slice) -> Regression:
+        own = slice(span.start - start, span.stop - start)
+        block, weights = stratum.rows[span], stratum.cell_weights(span)
+        parts, places = [], []
+        for k, design in designs.items():
+            rows = np.flatnonzero(wanted[own] & (afforded[own] == k))
+            parts.append(regress(block[rows], design, weights[rows], share, k))
+            places.append(rows)
+        return Regression.join(parts).take(np.argsort(np.concatenate(places)))
+
+    return with_rows(
+        fit, wanted, Regression.join(each(fit_block, spans(stratum.rows, evidence.shard)))
+    )
 
 
 @dataclass(frozen=True)
@@ -23,7 +69,8 @@ class Blend:
     """A feature's variance as a weighted mean of its m squared scores, for each family.
 
     Factors that are removed in full leave the held-out variance. As far as their chance imbalance
-    is in doubt, the feature's scores on them count, and the rest is its residual variance.
+    is in doubt, the feature's scores on them count, and the rest is its residual variance. The
+    error of Ω̂ adds to the weights of those scores.
     """
 
     held_out: Array  # families: the weight of the held-out variance
@@ -38,6 +85,7 @@ class Blend:
         own = doubt / np.maximum(design.df + spent, 1.01 * doubt.sum(axis=0))
         rest, kept = 1 - own.sum(axis=0), np.minimum(doubt.sum(axis=0) / max(k, 1), 1)
         held_out, residual = rest * (1 - kept), rest * kept / (design.df - k)
+        own = own + adjustment.error[:, None] / design.df
         share = np.vstack([own, np.tile(residual, (design.df - k, 1))])
         return cls(
             held_out, residual, share + np.outer(adjustment.factors.held_out.share, held_out)
@@ -45,7 +93,7 @@ class Blend:
 
     @property
     def df(self) -> Array:
-        return 1 / np.square(self.share).sum(axis=0)
+        return self.share.sum(axis=0) ** 2 / np.square(self.share).sum(axis=0)
 
 
 def subtract_complete(evidence: Evidence, adjustment: Adjustment, effect: Array) -> Regression:
@@ -54,7 +102,7 @@ def subtract_complete(evidence: Evidence, adjustment: Adjustment, effect: Array)
     blend, k, m = Blend.of(adjustment), adjustment.k, adjustment.design.df
     variance = np.outer(factors.held_out_variance(), blend.held_out)
     variance += np.outer(projection.variance * projection.df, blend.residual)
-    if adjustment.doubt.any():
+    if adjustment.doubt.any() or adjustment.error.any():
         own = blend.share[:k] - np.outer(factors.held_out.share[:k], blend.held_out)
         weight = m * (own - blend.residual)
         variance += np.concatenate(list(sweep(factors.loadings, lambda _, rows: rows**2 @ weight)))
@@ -66,18 +114,6 @@ def subtract_complete(evidence: Evidence, adjustment: Adjustment, effect: Array)
 
 def subtract(evidence: Evidence, adjustment: Adjustment) -> Regression:
     """Only the features with gaps are read again."""
-    rows, projection = evidence.stratum.rows, evidence.projection
-    adjusted = subtract_complete(evidence, adjustment, projection.effect)
-    if not projection.gappy.any():
-        return adjusted
-    design = adjustment.design.adjusted(adjustment.hidden)
-    start, share = (
-        evidence.shard.of(rows.shape[0]).start,
-        Blend.of(adjustment).share[: adjustment.k],
-    )
-
-    def fit_gappy(span: slice) -> Regression:
-        gappy: Array = projection.gappy[span.start - start : span.stop - start]
-        return regress(rows[span][gappy], design, share)
-
-    return with_gappy(adjusted, Regression.join(each(fit_gappy, spans(rows, evidence.shard))))
+    adjusted = subtract_complete(evidence, adjustment, evidence.projection.effect)
+    share = Blend.of(adjustment).share
+    return _fit_gappy(evidence, adjustment, adjusted, evidence.projection.testable, share)

@@ -2,7 +2,8 @@
 
 Filling a gap with its own fitted value changes neither the coefficients nor the residuals. So a
 filled row goes through the same arithmetic as a complete one, and only its covariance and its
-degrees of freedom have to remember the gaps.
+degrees of freedom have to remember the gaps. A gap is a cell of weight zero, and cells of other
+weights go the same way.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unconfound.matrix.blocks import Array, Rows
+from unconfound.matrix.blocks import Array
+from unconfound.study import Stratum
 from unconfound.study.design import Design
 
 RIDGE = 1e-11  # lets a covariate go unobserved, as when a whole batch is missing
@@ -26,8 +28,10 @@ class Filled:
     unscaled: Array  # g x t x t: the tested block of (XᵀX)⁻¹ over each row's samples
 
 
-def fill(block: Array, design: Design) -> Filled:
+def fill(block: Array, design: Design, weights: Array | None = None) -> Filled:
     """Fill the gaps of each row with its fit on the design."""
+    if weights is not None and weights.size:
+        return _fill_weighted(block, design, weights)
     (g, n), t = block.shape, len(design.tested)
     missing = np.isnan(block)
     counts = np.count_nonzero(missing, axis=1)
@@ -42,6 +46,29 @@ def fill(block: Array, design: Design) -> Filled:
         fitted, unscaled[rows], lost[rows] = _solve(basis[places], coefficients[rows], tested)
         values[rows[:, None], places] = fitted
     return Filled(values[:, :n], n - counts, design.df - counts + lost, unscaled + design.unscaled)
+
+
+def mean_weight(weights: Array) -> Array:
+    """Each row's, over the cells that have any."""
+    if not weights.shape[1]:
+        return np.ones(len(weights), dtype=np.float32)
+    return np.maximum(weights.sum(axis=1), 1e-30) / np.maximum(np.count_nonzero(weights, axis=1), 1)
+
+
+def _fill_weighted(block: Array, design: Design, weights: Array) -> Filled:
+    """Weighted least squares. A cell becomes its fit, plus its relative weight by its residual."""
+    basis, tested = design.basis, design.basis.T @ design.estimator
+    (n, d), seen = basis.shape, ~np.isnan(block)
+    weights, block = weights * seen / mean_weight(weights)[:, None], np.where(seen, block, 0)
+    step, parts = max(BATCH_CELLS // (n * d), 1), []
+    for rows in (slice(at, at + step) for at in range(0, len(block), step)):
+        moments = ((weights[rows] * block[rows]) @ basis)[:, :, None]
+        sides = np.concatenate([moments, np.broadcast_to(tested, (len(moments), *tested.shape))], 2)
+        parts.append(_solve_complement((basis.T * (1 - weights[rows, None])) @ basis, sides))
+    solved, lost = map(np.concatenate, zip(*parts))
+    fitted, observed = solved[:, :, 0] @ basis.T, seen.sum(axis=1)
+    values = fitted + weights * (block - fitted)
+    return Filled(values, observed, observed - d + lost, tested.T @ solved[:, :, 1:])
 
 
 def _batches(missing: Array, counts: Array, width: int) -> Iterator[tuple[Array, Array]]:
@@ -96,21 +123,21 @@ def _solve_complement(leverage: Array, sides: Array) -> tuple[Array, Array]:
 class Completed:
     """The matrix that factors are estimated from: gaps filled from X, and unused rows zeroed."""
 
-    rows: Rows
-    design: Design
+    stratum: Stratum
     used: Array
     gappy: Array
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.rows.shape
+        return self.stratum.rows.shape
 
     def __getitem__(self, span: slice) -> Array:
-        block, used, gappy = self.rows[span], self.used[span], self.gappy[span]
+        block, used, gappy = self.stratum.rows[span], self.used[span], self.gappy[span]
         if used.all() and not gappy.any():
             return block
         block = block.copy()
         block[~used] = 0
         if (wanted := used & gappy).any():
-            block[wanted] = fill(block[wanted], self.design).values
+            weights = self.stratum.cell_weights(span)[wanted]
+            block[wanted] = fill(block[wanted], self.stratum.design, weights).values
         return block

@@ -6,7 +6,6 @@ import numpy as np
 
 from unconfound.matrix.blocks import Array, sweep
 from unconfound.stats.distributions import TTail, f_tail
-from unconfound.stats.moderation import moderate
 from unconfound.stats.noise import Unevenness
 from unconfound.stats.projection import Regression
 from unconfound.study.design import Design, Hypothesis
@@ -40,7 +39,7 @@ class Estimates:
         cls, fit: Regression, unscaled: Array, trend: bool, worth: float = 1.0
     ) -> "Estimates":
         """On a plain least-squares fit, these give limma's test."""
-        variance, prior = moderate(fit.variance, fit.df, worth, fit.mean if trend else None)
+        variance, prior = fit.moderate(fit.variance, trend, worth)
         return cls(fit, unscaled, variance, worth * fit.df + prior)
 
     def inflated(self, uneven: Unevenness, design: Design, hypothesis: Hypothesis) -> "Estimates":
@@ -60,6 +59,9 @@ def wald(estimates: Estimates, hypothesis: Hypothesis, *_: object) -> Tests:
     untested[np.flatnonzero(gappy)[lost]] = True
     effect[untested] = np.nan
 
+    variance = np.maximum(
+        variance, 1e-200
+    )  # zero, if it is not moderated and the design fits exactly
     if hypothesis.joint:
         own[lost] = common
         solved = effect @ np.linalg.inv(common)

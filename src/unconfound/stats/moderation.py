@@ -14,31 +14,32 @@ def moderate(
     A variance has `worth * df` degrees of freedom, with `df` whole. NaNs pass through. Given the
     features' `mean`, the prior is a smooth function of it.
     """
-    seen = np.isfinite(variance)
+    seen = variance > 0  # a variance of zero gets the prior, and has no say in it
     if np.count_nonzero(seen) < 3:
         return variance, 0.0
     counts = np.bincount(df[seen])
     half = worth * np.maximum(np.arange(len(counts)), 1) / 2
     logs = np.log(variance[seen]) - (scipy.special.digamma(half) - np.log(half))[df[seen]]
-    centre, parameters = (logs.mean(), 1) if mean is None else _trend(logs, mean[seen])
-    logs -= centre
+    centre, parameters = (logs.mean(), 1) if mean is None else _trend(logs, mean, seen)
+    logs -= centre if mean is None else centre[seen]
     sampling = counts @ scipy.special.polygamma(1, half) / len(logs)
     prior = _inverse_trigamma(max(logs @ logs / (len(logs) - parameters) - sampling, 1e-6))
 
     posterior = worth * df * variance
-    posterior[seen] += 2 * np.exp(centre + scipy.special.digamma(prior))
+    posterior += 2 * np.exp(centre + scipy.special.digamma(prior))
     posterior /= 2 * prior + worth * df
     return posterior, 2 * prior
 
 
-def _trend(logs: Array, mean: Array) -> tuple[Array, int]:
+def _trend(logs: Array, mean: Array, seen: Array) -> tuple[Array, int]:
     """Fit a natural cubic spline with knots at the tertiles; return it and its size."""
-    knots = np.unique(np.quantile(mean, np.linspace(0, 1, 4 if len(mean) >= 30 else 1)))
+    knots = np.unique(np.quantile(mean[seen], np.linspace(0, 1, 4 if len(logs) >= 30 else 1)))
+    mean = np.clip(mean, knots[0], knots[-1])
     cubes = np.maximum(mean[:, None] - knots, 0) ** 3
     slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
     basis = np.column_stack([np.ones_like(mean), mean, slopes[:, :-1] - slopes[:, -1:]])
     basis = basis[:, : len(knots)]
-    return basis @ np.linalg.lstsq(basis, logs)[0], len(knots)
+    return basis @ np.linalg.lstsq(basis[seen], logs)[0], len(knots)
 
 
 def _inverse_trigamma(value: float) -> float:

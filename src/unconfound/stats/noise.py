@@ -8,6 +8,7 @@ from unconfound.matrix.blocks import Array
 from unconfound.stats.decomposition import Residuals, decompose, gram, leading_vectors
 from unconfound.stats.gaps import fill
 from unconfound.stats.moderation import moderate
+from unconfound.study import Stratum
 from unconfound.study.design import Design, Hypothesis, remove
 
 FEWEST_DF = 7  # with fewer there are no factors either, and the tests are limma's
@@ -46,13 +47,15 @@ class SampleWeights:
     noise: Unevenness = Unevenness()  # for one with factors
 
 
-def weigh_samples(block: Array, design: Design, trend: bool) -> SampleWeights:
-    """Estimate the variances from some of the features.
+def weigh_samples(stratum: Stratum) -> SampleWeights:
+    """Estimate the variances from a stratum of few features.
 
     A sample's noise is what it has left once the leading factors are set aside. That overfits one
     that has a near neighbour, so its log variance departs from its group's by `OWN_SHARE` only.
     """
-    filled, seen = fill(block, design).values, ~np.isnan(block)
+    design, trend, span = stratum.design, stratum.trend, slice(0, stratum.rows.shape[0])
+    block = stratum.rows[span]
+    filled, seen = fill(block, design, stratum.cell_weights(span)).values, ~np.isnan(block)
     residuals, most = remove(design.basis, filled), design.df // 4
     groups = np.linalg.qr(
         np.column_stack([np.ones(len(block.T)), design.matrix[:, design.tested]])
@@ -72,7 +75,7 @@ def weigh_samples(block: Array, design: Design, trend: bool) -> SampleWeights:
     logs -= (1 - real * OWN_SHARE) * own
     logs -= logs.mean()
 
-    mean = filled.mean(axis=1)
+    mean = filled @ design.basis @ design.averaging
     bands = np.array_split(
         np.argsort(mean), np.clip(len(block) // BAND, 1, MOST_BANDS if trend else 1)
     )

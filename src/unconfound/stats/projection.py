@@ -6,12 +6,12 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from unconfound.matrix.blocks import WHOLE, Array, Shard, sweep
-from unconfound.stats.gaps import fill
+from unconfound.stats.gaps import fill, mean_weight
+from unconfound.stats.moderation import moderate
 from unconfound.study import Stratum, Study, Untested
 from unconfound.study.design import Design
 
 CONSTANT = 1e-12  # a residual this small against the values is rounding error
-FEWEST_DF = 2  # for a feature with gaps
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,20 @@ class Regression:
     df: Array  # p, whole numbers
     n: Array  # p: the samples observed
     mean: Array  # p
-    gappy: Array  # p: whether the feature has gaps, and enough values to be fitted
+    depth: Array  # p: the mean weight of its cells, by which its variance is expected to be less
+    gappy: Array  # p: whether the feature has gaps or weights of its own, and can be fitted
     gappy_unscaled: Array  # one t x t for each of those
 
     @property
     def testable(self) -> Array:
         return np.isfinite(self.variance if self.variance.ndim == 1 else self.variance[:, 0])
+
+    def moderate(self, variance: Array, trend: bool, worth: float = 1) -> tuple[Array, float]:
+        """Moderate these features' variances. See `moderation.moderate`."""
+        posterior, df = moderate(
+            variance * self.depth, self.df, worth, self.mean if trend else None
+        )
+        return posterior / self.depth, df
 
     @classmethod
     def join(cls, parts: Iterable["Regression"]) -> "Regression":
@@ -41,62 +49,77 @@ class Regression:
                 whole[len(whole) - len(values) :] = values
         return cls(**joined)
 
-    def subset(self, kept: Array) -> "Regression":
-        """The features that a mask keeps."""
-        masks = {"gappy_unscaled": kept[self.gappy]}
-        return Regression(*(getattr(self, f.name)[masks.get(f.name, kept)] for f in fields(self)))
+    def take(self, rows: Array) -> "Regression":
+        """These features, or those that a mask keeps."""
+        own = {"gappy_unscaled": (np.cumsum(self.gappy) - 1)[rows][self.gappy[rows]]}
+        return Regression(*(getattr(self, f.name)[own.get(f.name, rows)] for f in fields(self)))
 
 
 def project(stratum: Stratum, shard: Shard = WHOLE) -> Regression:
     """Fit a shard's features on the stratum's design."""
-    design = stratum.design
-    return Regression.join(sweep(stratum.rows, lambda _, y: regress(y, design), shard))
+
+    def fit(span: slice, block: Array) -> Regression:
+        return regress(block, stratum.design, stratum.cell_weights(span))
+
+    return Regression.join(sweep(stratum.rows, fit, shard))
 
 
-def regress(block: Array, design: Design, share: Array | None = None) -> Regression:
-    """Fit each row over the samples that it has.
+def regress(
+    block: Array, design: Design, weights: Array, share: Array | None = None, k: int = 0
+) -> Regression:
+    """Fit each row over the samples that it has. `weights` has no columns if the cells are equal.
 
-    With `share` (K x families), the design ends in K factors, and the variance is the held-out one:
+    With `share` (m x families), the design ends in k factors, and the variance is the held-out one:
     the squared scores on those factors get their shares, and the residual variance the rest.
     """
     (p, n), t = block.shape, len(design.tested)
     observed, df = np.full(p, n, dtype=np.int32), np.full(p, design.df, dtype=np.int32)
     unscaled = np.empty((0, t, t))
-    scores = block @ design.basis
-    gappy = np.isnan(scores[:, 0])
+    scores, depth = block @ design.basis, mean_weight(weights)
+    gappy = np.isnan(scores[:, 0]) | bool(weights.shape[1])
     if gappy.any():
-        filled = fill(block[gappy], design)
+        filled = fill(block[gappy], design, weights[gappy])
         block = block.copy()
         block[gappy], observed[gappy], df[gappy] = filled.values, filled.observed, filled.df
         scores[gappy] = filled.values @ design.basis
-        enough = (filled.df >= FEWEST_DF) & (filled.observed > 0)
+        enough = (filled.df > 0) & (filled.observed > 0)
         df[np.flatnonzero(gappy)[~enough]] = 0
         gappy[gappy], unscaled = enough, filled.unscaled[enough]
 
     residual = scores @ design.basis.T
     residual -= block
     squares = np.vecdot(residual, residual)
-    testable = (df > 0) & (squares > CONSTANT**2 * np.vecdot(scores, scores) * (1 + 1e6 * gappy))
-    variance = np.where(testable, squares, np.nan) / np.maximum(df, 1)
+    if weights.size:
+        squares = (
+            np.vecdot(residual / np.maximum(weights, 1e-300), residual * (weights > 0)) * depth
+        )
+    effect, mean = scores @ (design.basis.T @ design.estimator), scores @ design.averaging
+    rounding = CONSTANT**2 * np.vecdot(scores, scores) * (1 + 1e6 * gappy)
+    variance = np.where(df > 0, squares, np.nan) / np.maximum(df, 1)
+    if (exact := (df > 0) & (squares <= rounding)).any():
+        # Constant within each group, it is a finding if it differs between them.
+        spread = np.tile(np.diag(design.unscaled), (p, 1))
+        spread[gappy] = np.einsum("gtt->gt", unscaled)
+        differs = (effect**2 > 1e6 * rounding[:, None] * spread).any(axis=1)
+        variance[exact] = np.where(differs[exact], 0, np.nan)
     if share is not None:
-        on_factors = scores[:, scores.shape[1] - len(share) :]
-        variance = np.outer(variance, 1 - share.sum(axis=0)) + on_factors**2 @ share
-    effect, mean = scores @ (design.basis.T @ design.estimator), scores @ design.basis.mean(axis=0)
-    return Regression(effect, variance, df, observed, mean, gappy, unscaled)
+        on_factors = scores[:, scores.shape[1] - k :]
+        variance = np.outer(variance, share[k:].sum(axis=0)) + on_factors**2 @ share[:k]
+    return Regression(effect, variance, df, observed, mean, depth, gappy, unscaled)
 
 
-def with_gappy(complete: Regression, gappy: Regression) -> Regression:
-    """Replace the rows of the features that have gaps by their own fits."""
-    merged = {}
-    for name in ("effect", "variance", "df", "gappy"):
-        merged[name] = getattr(complete, name).copy()
-        merged[name][complete.gappy] = getattr(gappy, name)
-    return replace(complete, gappy_unscaled=gappy.gappy_unscaled, **merged)
+def with_rows(whole: Regression, rows: Array, fit: Regression) -> Regression:
+    """Replace the features with gaps that a mask marks by another fit of them."""
+    merged = {name: getattr(whole, name).copy() for name in ("effect", "variance", "df")}
+    for name, values in merged.items():
+        values[rows] = getattr(fit, name)
+    unscaled = whole.gappy_unscaled.copy()
+    unscaled[np.flatnonzero(rows[whole.gappy])[fit.gappy]] = fit.gappy_unscaled
+    return replace(whole, gappy_unscaled=unscaled, **merged)
 
 
-def untested_codes(study: Study, fit: Regression) -> Array:
+def untested_codes(study: Study, fit: Regression, tested: Array) -> Array:
     """Why each feature has no statistics: a reason found on reading it, or else on fitting it."""
-    codes = study.untested.copy()
-    failed = ~fit.testable & (codes == 0)
-    codes[failed] = np.where(fit.df[failed] > 0, Untested.constant, Untested.too_few_values)
-    return codes
+    reasons = np.where(fit.testable, Untested.absent_from_a_group, Untested.constant)
+    reasons[fit.df == 0] = Untested.too_few_values
+    return np.where((study.untested > 0) | tested, study.untested, reasons)

@@ -1,17 +1,15 @@
 """Which features the hidden factors are estimated from, and how much they and the samples count."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from unconfound.errors import InputError
 from unconfound.matrix.blocks import Array
-from unconfound.matrix.stores import Selected
 from unconfound.stats import noise
 from unconfound.stats.decomposition import Residuals
 from unconfound.stats.gaps import Completed
-from unconfound.stats.moderation import moderate
 from unconfound.stats.projection import Regression, project
 from unconfound.study import Stratum
 
@@ -33,7 +31,7 @@ class Weights:
         return self.precision > 0
 
     def completed(self, stratum: Stratum) -> Completed:
-        return Completed(stratum.rows, stratum.design, self.used, self.projection.gappy)
+        return Completed(stratum, self.used, self.projection.gappy)
 
     def residuals(self, stratum: Stratum, scaling: Scaling) -> Residuals:
         if scaling == "plain":
@@ -42,7 +40,7 @@ class Weights:
         return Residuals(self.completed(stratum), stratum.design.basis, self.precision)
 
     def subset(self, kept: Array) -> "Weights":
-        return Weights(self.precision[kept], self.samples, self.projection.subset(kept))
+        return Weights(self.precision[kept], self.samples, self.projection.take(kept))
 
 
 def weigh(stratum: Stratum, projection: Regression, equal_samples: bool = False) -> Weights:
@@ -52,20 +50,16 @@ def weigh(stratum: Stratum, projection: Regression, equal_samples: bool = False)
     if design.df >= noise.FEWEST_DF and not equal_samples:
         complete = used & ~projection.gappy
         best = complete if np.count_nonzero(complete) >= FEWEST_COMPLETE else used
-        rows = some_features(projection, best, max(FOR_SAMPLES - n, FOR_SAMPLES // 6))
-        samples = noise.weigh_samples(
-            Selected(stratum.rows, rows)[0 : len(rows)], design, stratum.trend
-        )
-        projection = replace(project(stratum.scaled(samples.scale)), mean=projection.mean)
-        used &= projection.testable
-    variance, _ = moderate(
-        projection.variance, projection.df, mean=projection.mean if stratum.trend else None
-    )
+        kept = some_features(projection, best, max(FOR_SAMPLES - n, FOR_SAMPLES // 6))
+        samples = noise.weigh_samples(stratum.subset(kept))
+        projection = project(stratum.scaled(samples.scale))
+        used &= projection.variance > 0
+    variance, _ = projection.moderate(projection.variance, stratum.trend)
     return Weights(np.where(used, 1 / variance, 0), samples, projection)
 
 
 def some_features(projection: Regression, among: Array, most: int) -> Array:
-    """Rows drawn as if at random, by the late digits of their variance and not by their order."""
+    """Rows drawn as if at random: by the late digits of their variance."""
     rows = np.flatnonzero(among)
     if len(rows) <= most:
         return rows
@@ -75,7 +69,7 @@ def some_features(projection: Regression, among: Array, most: int) -> Array:
 
 
 def _usable(stratum: Stratum, projection: Regression) -> Array:
-    design, used = stratum.design, projection.testable
+    design, used = stratum.design, projection.variance > 0
     if not used.any():
         raise InputError(
             "No feature can be tested: each is constant, is explained exactly by the design, or "
@@ -84,6 +78,8 @@ def _usable(stratum: Stratum, projection: Regression) -> Array:
     if projection.gappy.any():
         least = min(LEAST_COVERAGE * design.df, np.median(projection.df[used]))
         used &= projection.df >= least
-        precision = np.diag(design.unscaled) / np.einsum("gtt->gt", projection.gappy_unscaled)
-        used[projection.gappy] &= precision.min(axis=1) > LEAST_PRECISION
+        inflation = np.einsum(
+            "gst,st->g", projection.gappy_unscaled, np.linalg.inv(design.unscaled)
+        )
+        used[projection.gappy] &= inflation * LEAST_PRECISION < len(design.tested)
     return used

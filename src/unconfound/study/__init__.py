@@ -18,6 +18,7 @@ class Untested(IntEnum):
     low_expression = 2
     contaminant_or_decoy = 3
     too_few_values = 4
+    absent_from_a_group = 5
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,25 @@ class Stratum:
     trend: bool = False  # whether the variance prior follows a feature's mean
     controls: Array | None = None  # which features are negative controls
     scale: Array | float = 1.0  # what each column was multiplied by
+    precision: Rows | None = None  # each cell's weight, beyond that of its column
 
     def view(self, block: Array) -> Array:
         """Rows of the study's matrix, as this stratum sees them."""
         means = block if self.units is None else GroupMeans(block, self.units)[0 : len(block)]
         return means * self.scale
 
+    def cell_weights(self, span: slice) -> Array:
+        """With no columns, if the cells count alike."""
+        if self.precision is None:
+            return np.empty((len(range(self.rows.shape[0])[span]), 0))
+        return self.precision[span]
+
     def scaled(self, scale: Array) -> "Stratum":
         """Least squares on the result is weighted least squares, with the squares of `scale`."""
         if (scale == 1).all():
             return self
         rows, design = Scaled(self.rows, scale), self.design.scaled(scale)
-        return replace(self, rows=rows, design=design, scale=scale)
+        return replace(self, rows=rows, design=design, scale=self.scale * scale)
 
     def per_sample(self, values: Array) -> Array:
         """One row for each sample: a subject's values are repeated for each of its samples."""
@@ -56,9 +64,11 @@ class Stratum:
         return marked if self.controls is None else marked | self.controls
 
     def subset(self, kept: Array) -> "Stratum":
-        """The features that a mask keeps."""
+        """These features, in ascending order, or those that a mask keeps."""
         controls = None if self.controls is None else self.controls[kept]
-        return replace(self, rows=Selected(self.rows, np.flatnonzero(kept)), controls=controls)
+        rows = np.arange(self.rows.shape[0])[kept]
+        precision = None if self.precision is None else Selected(self.precision, rows)
+        return replace(self, rows=Selected(self.rows, rows), controls=controls, precision=precision)
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,11 @@ class Study:
     covariates: dict[str, Array]  # the formula's columns, by coefficient
     sheet: dict[str, Array]  # every column of the sample sheet: numbers, or text with None
     account: dict[str, Any]  # how the input was read and what was left out, for the summary
-    coverage: Rows | None = None  # the reads behind each of `rows`; 0 exactly where it is missing
+
+    @property
+    def measured(self) -> Array:
+        """Whether each feature is a real one, whatever its values."""
+        return self.untested != Untested.contaminant_or_decoy
 
 
 SCALES = {

@@ -21,6 +21,11 @@ class Hypothesis:
     def joint(self) -> bool:
         return len(self.contrast) > 1
 
+    def standardising(self, unscaled: Array) -> Array:
+        """t x rows: effects with this covariance, times this, are independent with variance one."""
+        root = np.linalg.cholesky(self.contrast @ unscaled @ self.contrast.T)
+        return np.linalg.solve(root, self.contrast).T
+
 
 @dataclass(frozen=True)
 class Design:
@@ -54,6 +59,12 @@ class Design:
     def unscaled(self) -> Array:
         """The tested block of (XᵀX)⁻¹, t x t."""
         return self.estimator.T @ self.estimator
+
+    @cached_property
+    def averaging(self) -> Array:
+        """A row's scores on the basis, times this, give its weighted mean: X starts with ones."""
+        first = self.matrix[:, 0]
+        return first @ self.basis / (first @ first)
 
     @property
     def untested_basis(self) -> Array:

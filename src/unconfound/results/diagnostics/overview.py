@@ -39,6 +39,7 @@ class Overview:
     labels: list[str]
     text: dict[str, list[str]]
     numbers: dict[str, Array]
+    presence: list[tuple[str, float, float]]  # the clearest hits of that test: label, effect, FDR
     p_values: dict[str, Distribution] = field(default_factory=dict)
     points: dict[str, Points] = field(default_factory=dict)  # by plot
     chromosomes: dict[str, float] = field(default_factory=dict)  # where each one ends
@@ -46,14 +47,14 @@ class Overview:
 
 def overviews(result: StudyResult, features: pl.LazyFrame) -> dict[str, Overview]:
     places, chromosomes = _genome(features) or (None, {})
-    found = {}
+    found, level = {}, result.summary["settings"]["fdr"]
     for number, (name, term) in enumerate(result.terms.items()):
-        found[name] = _top(term, features, TOP if number < MOST_PLOTTED else TOP_UNPLOTTED)
+        found[name] = _top(term, features, level, TOP if number < MOST_PLOTTED else TOP_UNPLOTTED)
         if number >= MOST_PLOTTED or not len(found[name].rows):
             continue
         both = {"unadjusted": term.p_unadjusted, "adjusted": term.p_value}
         p_values, points = {key: _distribution(p[:]) for key, p in both.items()}, {}
-        height, hit = _height(term.p_value[:]), term.fdr[:] <= result.summary["settings"]["fdr"]
+        height, hit = _height(term.p_value[:]), term.fdr[:] <= level
         if not result.summary["terms"][name]["joint"]:
             points["volcano"] = _thin(term.effect[:], height, hit)
             points["effects"] = _thin(term.effect_unadjusted[:], term.effect[:], hit)
@@ -65,7 +66,7 @@ def overviews(result: StudyResult, features: pl.LazyFrame) -> dict[str, Overview
     return found
 
 
-def _top(term: Associations, features: pl.LazyFrame, most: int) -> Overview:
+def _top(term: Associations, features: pl.LazyFrame, level: float, most: int) -> Overview:
     p = term.p_value[:]
     count = min(most, int(np.isfinite(p).sum()))
     top = np.flatnonzero(p <= np.partition(p, count - 1)[count - 1])
@@ -77,7 +78,12 @@ def _top(term: Associations, features: pl.LazyFrame, most: int) -> Overview:
     )
     numbers = {name: column[:][top] for name, column in term.present().items()}
     numbers = {name: column for name, column in numbers.items() if np.isfinite(column).any()}
-    return Overview(top, labels(known), text.to_dict(as_series=False), numbers)
+    presence = []
+    if term.effect_presence is not None and term.fdr_presence is not None:
+        effect, fdr = term.effect_presence[:], term.fdr_presence[:]
+        best = np.argsort(fdr, kind="stable")[: min(np.count_nonzero(fdr <= level), most)]
+        presence = list(zip(labels(pick(features, best)), effect[best], fdr[best]))
+    return Overview(top, labels(known), text.to_dict(as_series=False), numbers, presence)
 
 
 def labels(features: pl.DataFrame) -> list[str]:

@@ -37,8 +37,9 @@ def sensitivity(
     stride = math.ceil(stratum.rows.shape[0] / MOST_FEATURES)
     if stride > 1:
         kept = stratum.with_controls(np.r_[0 : stratum.rows.shape[0] : stride, *followed.values()])
-        followed = {name: np.flatnonzero(kept).searchsorted(at) for name, at in followed.items()}
-        evidence = evidence.subset(kept)
+        rows = np.flatnonzero(kept)
+        followed = {name: rows.searchsorted(places) for name, places in followed.items()}
+        evidence = evidence.subset(rows)
 
     found = {name: Sensitivity(stride) for name in followed}
     for k in evidence.factors.tried:

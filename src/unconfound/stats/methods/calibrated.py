@@ -1,11 +1,12 @@
-"""The default: the bias-corrected Ω̂ from weighted features, with clear hits left out."""
+"""The direct effect: the bias-corrected Ω̂ from weighted features, with clear hits left out."""
+
+from dataclasses import replace
 
 import numpy as np
 import scipy
 
 from unconfound.matrix.blocks import Array, sweep
 from unconfound.stats.confounding import Adjustment, Evidence, Moments
-from unconfound.stats.moderation import moderate
 
 CLEAR_Z = 4  # a hit is clear if its p-value is below that of this z score
 ROUNDS = 10
@@ -13,41 +14,40 @@ ROUNDS = 10
 
 def calibrated(evidence: Evidence) -> Adjustment:
     weight = evidence.weights.precision
-    everything = evidence.moments(weight)
-    bound = _clear_bound(evidence)
+    everything, usable = evidence.moments(weight), int(np.count_nonzero(weight))
+    bounds = _clear_bounds(evidence)
     moments, left_out = everything, np.empty(0, dtype=int)
     for _ in range(ROUNDS):
         adjustment = evidence.adjust(moments.omega(corrected=True), moments)
-        hits, sums = _clear_hits(evidence, adjustment.omega, bound, adjustment.unscaled)
-        too_few_left = np.count_nonzero(weight) - len(hits) < 2 * evidence.k
-        if too_few_left or np.array_equal(hits, left_out):
+        hits, sums = _clear_hits(evidence, adjustment, bounds)
+        if usable - len(hits) < 2 * evidence.k or np.array_equal(hits, left_out):
             break
         moments, left_out = Moments(everything.sums - sums, evidence.k), hits
-    return adjustment
+    error = adjustment.moments.error(usable - len(left_out), adjustment.design.df)
+    return replace(adjustment, error=error)
 
 
-def _clear_bound(evidence: Evidence) -> Array:
-    """For each feature, the critical t times its standard deviation."""
-    factors, projection, m = evidence.factors, evidence.projection, evidence.stratum.design.df
-    variance, prior = moderate(
-        np.where(evidence.weights.used, factors.held_out_variance(), np.nan),
-        projection.df,
-        factors.held_out.df / m,
-        projection.mean if evidence.stratum.trend else None,
-    )
-    critical = -scipy.special.stdtrit(factors.held_out.df + prior, scipy.special.ndtr(-CLEAR_Z))
-    return critical * np.sqrt(variance)
+def _clear_bounds(evidence: Evidence) -> tuple[Array, list[float]]:
+    """Each feature's variance, and each family's critical sum of squares in units of it."""
+    factors, projection, design = evidence.factors, evidence.projection, evidence.stratum.design
+    held_out = np.where(evidence.weights.used, factors.held_out_variance(), np.nan)
+    worth = factors.held_out.df / design.df
+    variance, prior = projection.moderate(held_out, evidence.stratum.trend, worth)
+    sizes, level = [len(h.contrast) for h in design.families], 1 - 2 * scipy.special.ndtr(-CLEAR_Z)
+    return variance, [n * scipy.special.fdtri(n, factors.held_out.df + prior, level) for n in sizes]
 
 
 def _clear_hits(
-    evidence: Evidence, omega: Array, bound: Array, unscaled: Array
+    evidence: Evidence, adjustment: Adjustment, bounds: tuple[Array, list[float]]
 ) -> tuple[Array, Array]:
-    """Find the clear hits for any tested column, and their part of the sums."""
-    spread = np.sqrt(np.diag(unscaled))
+    """Find the clear hits in any family's joint test, and their part of the sums."""
+    variance, critical = bounds
+    roots = [h.standardising(adjustment.unscaled) for h in adjustment.design.families]
 
     def search(span: slice, loadings: Array) -> tuple[Array, Array]:
-        size = np.abs(evidence.effect[span] - loadings @ omega)
-        inside = np.flatnonzero((size >= bound[span, None] * spread).any(axis=1))
+        effect = evidence.effect[span] - loadings @ adjustment.omega
+        sizes = [np.square(effect @ root).sum(axis=1) / most for root, most in zip(roots, critical)]
+        inside = np.flatnonzero(np.max(sizes, axis=0) >= variance[span])
         hits = inside + span.start
         return hits, evidence.sums(hits, loadings[inside], evidence.weights.precision[hits])
 

@@ -5,6 +5,7 @@ import numpy as np
 from unconfound.matrix.blocks import Array, sweep
 from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.decomposition import Residuals, decompose, gram, leading_vectors
+from unconfound.study.design import Hypothesis
 
 HUBER = 1.345
 ROUNDS = 30
@@ -15,8 +16,9 @@ def cate(evidence: Evidence) -> Adjustment:
     evidence, variance = _maximum_likelihood(evidence)
     moments = evidence.moments(evidence.weights.used)
     omega = moments.omega(corrected=False)
-    for column in range(omega.shape[1]):
-        omega[:, column] = _huber(evidence, variance, column, omega[:, column])
+    for family in evidence.stratum.design.families:
+        columns = family.contrast.any(axis=0)
+        omega[:, columns] = _huber(evidence, variance, family, omega)[:, columns]
     return evidence.adjust(omega, moments)
 
 
@@ -44,16 +46,17 @@ def _variance(evidence: Evidence, signal: Array) -> Array:
     return np.maximum(whole - np.concatenate(list(common)), 1e-6 * whole)
 
 
-def _huber(evidence: Evidence, variance: Array, column: int, omega: Array) -> Array:
-    scale = np.sqrt(evidence.stratum.design.unscaled[column, column])
-    bound = HUBER * scale * np.sqrt(variance)
+def _huber(evidence: Evidence, variance: Array, family: Hypothesis, omega: Array) -> Array:
+    """A family's coefficients share their weights, so that its reference level does not matter."""
+    root = family.standardising(evidence.stratum.design.unscaled)
+    bound = HUBER * np.sqrt(variance * root.shape[1])
 
     def weight(span: slice, loadings: Array) -> Array:
-        residual = np.abs(evidence.effect[span, column] - loadings @ omega)
+        residual = np.linalg.norm((evidence.effect[span] - loadings @ omega) @ root, axis=1)
         return evidence.weights.precision[span].astype(bool) / np.maximum(residual / bound[span], 1)
 
     for _ in range(ROUNDS):
-        previous, omega = omega, evidence.moments(weight).omega(corrected=False)[:, column]
-        if np.abs(omega - previous).max() < TOLERANCE * scale:
+        previous, omega = omega, evidence.moments(weight).omega(corrected=False)
+        if np.linalg.norm((omega - previous) @ root, axis=1).max() < TOLERANCE:
             break
     return omega

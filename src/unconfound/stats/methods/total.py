@@ -31,12 +31,14 @@ LEVEL, HEAD_START, LEAST_WEIGHT = 0.05, 50, 0.1  # of the combination
 def imbalance(evidence: Evidence) -> Adjustment:
     """Use the strong factors: weak ones cost little, and their Ω̂ is mostly the effects."""
     evidence = evidence.at(min(evidence.k, evidence.factors.strong))
-    design, kept = evidence.stratum.design, np.zeros(len(evidence.projection.df), dtype=bool)
-    kept[some_features(evidence.projection, evidence.weights.used, MOST_FEATURES)] = True
+    design = evidence.stratum.design
+    kept = some_features(evidence.projection, evidence.weights.used, MOST_FEATURES)
     some = evidence.subset(kept)
     some = replace(some, factors=some.factors.in_memory())
 
-    whole = evidence.adjust(np.zeros((evidence.k, len(design.tested))), some.moments(kept[kept]))
+    whole = evidence.adjust(
+        np.zeros((evidence.k, len(design.tested))), some.moments(some.weights.used)
+    )
     omega, doubts = whole.omega.copy(), []
     for family in design.families:
         found = _for_family(some, family)
@@ -55,7 +57,7 @@ def _for_family(evidence: Evidence, family: Hypothesis) -> Adjustment:
         unaffected |= np.count_nonzero(unaffected) < FEATURES_PER_FACTOR * k
         moments = evidence.moments(evidence.weights.precision * unaffected)
         found = evidence.adjust(moments.omega(corrected=True), moments)
-        error = np.diag(moments.error(moments.bias * stratum.design.df / unaffected.sum()))
+        error = moments.error(int(unaffected.sum()), stratum.design.df)
         share, doubt = _chance(found.by_factor(family), len(family.contrast), error)
         doubts = np.tile(doubt[:, None], len(stratum.design.families))
         found = replace(found, omega=found.omega * share[:, None], doubt=doubts)
