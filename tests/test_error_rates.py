@@ -103,10 +103,7 @@ def test_replicates_bring_no_false_precision():
     )
     samples = pd.DataFrame({"person": person, "group": person % 2})
     keys = {"design": "group", "factors": 0}
-    naive, right = (
-        fit_toy(matrix, samples, **keys, subject=s).associations for s in (None, "person")
-    )
-    assert (naive["p_value"] < 0.05).mean() > 0.3
+    right = fit_toy(matrix, samples, **keys, subject="person").associations
     assert (right["p_value"] < 0.05).mean() == pytest.approx(0.05, abs=0.012)
 
 

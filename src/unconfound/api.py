@@ -15,6 +15,7 @@ from unconfound.matrix import blocks
 from unconfound.results.comparison import compare
 from unconfound.results.conclusion import StudyResult, conclude
 from unconfound.results.features import annotation_columns
+from unconfound.results.replicates import check_replicates
 from unconfound.results.summary import Summary
 from unconfound.stats.analysis import Analysis, Outcome
 from unconfound.stats.choose_k import check_feasible
@@ -65,6 +66,7 @@ def fit(
         study = found.study
         check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum, options.factors == 0) for stratum in study.strata]
+        check_replicates(study, [analysis.projection for analysis in analyses])
         ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
 
         def run(method: str) -> list[Outcome]:

@@ -23,7 +23,7 @@ from unconfound.ingest.readers.matrix import FLAGGED, Matrix, join_table
 from unconfound.ingest.readers.sheet import Sheet, read_sheet, sheet_from_frame
 from unconfound.ingest.readers.table import Table
 from unconfound.ingest.scales import beta, counts, intensity, proportion
-from unconfound.ingest.scales.raw import Raw, check_distinct, check_scale
+from unconfound.ingest.scales.raw import Raw, check_scale
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import GroupMeans, Selected
 from unconfound.study import Stratum, Study, Untested
@@ -127,6 +127,7 @@ def _ingest(
     known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
     everything = reader.for_report(rows)
     study = Study(samples, values, strata, options.values, untested, known, everything, account)
+    study = replace(study, source=sheet.name, subject=options.subject)
     return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 
@@ -140,8 +141,6 @@ def _rescale(
     summary = features["feature"].str.contains(SUMMARY_ROW).to_numpy()
     raw.untested[summary] = Untested.contaminant_or_decoy
     check_scale(raw, options.values)
-    if options.subject is None:
-        check_distinct(raw)
     rewritten = options.values not in ("continuous", "proportion") or raw.untested[~summary].any()
     if rewritten:
         raw.own()

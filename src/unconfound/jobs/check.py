@@ -8,6 +8,7 @@ from unconfound.config.settings import StudySettings
 from unconfound.ingest.account import describe_reading
 from unconfound.ingest.assemble import ingest_files
 from unconfound.matrix import blocks
+from unconfound.results.replicates import check_replicates
 from unconfound.stats.analysis import Analysis, unadjusted_tests
 from unconfound.stats.choose_k import check_feasible
 from unconfound.stats.projection import untested_codes
@@ -23,6 +24,7 @@ def check_study(settings: StudySettings) -> str:
         study = ingest_files(settings, f"{folder}/matrix.bin", most).study
         check_feasible(study, settings.factors, settings.needs_controls)
         analyses = [Analysis(stratum, equal_samples=True) for stratum in study.strata]
+        check_replicates(study, [analysis.projection for analysis in analyses])
     found = [tests for a in analyses for tests in unadjusted_tests(a.stratum, a.projection)]
     tested = np.any([~np.isnan(tests.p_value) for tests in found], axis=0)
     fit = analyses[0].projection

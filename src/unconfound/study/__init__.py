@@ -81,6 +81,14 @@ class Study:
     covariates: dict[str, Array]  # the formula's columns, by coefficient
     sheet: dict[str, Array]  # every column of the sample sheet: numbers, or text with None
     account: dict[str, Any]  # how the input was read and what was left out, for the summary
+    source: str = "samples"  # the sample sheet's name, for messages
+    subject: str | None = None  # its column that ties samples together
+
+    @property
+    def subjects(self) -> Array:
+        """Each sample's subject, from 0. Without `subject`, each is its own."""
+        names = self.sheet.get(self.subject or "", np.arange(len(self.samples)))
+        return np.unique(names.astype(str), return_inverse=True)[1]
 
     @property
     def measured(self) -> Array:

@@ -1,6 +1,5 @@
 """A matrix as it was given, and the checks that it is on the declared scale."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from unconfound.errors import InputError, listing
-from unconfound.matrix.blocks import Array, spans, sweep
+from unconfound.matrix.blocks import Array, sweep
 from unconfound.matrix.stores import Store
 
 GLIMPSE_CELLS = 200_000
-FEWEST_TO_COMPARE = 20  # features; with fewer, samples can be equal by chance
 # None is a short decimal, where rounding alone would pile values up.
 SIMPLE_FRACTIONS = np.array([1 / 3, 2 / 3, 1 / 6, 5 / 6, 1 / 7, 6 / 7, 2 / 7, 5 / 7, 3 / 7, 4 / 7])
 LARGEST_LOG = 64  # no logged count or intensity is larger
@@ -152,24 +150,6 @@ def check_scale(raw: Raw, values: str) -> None:
         if values == "counts" and seen.gaps:
             cause = "Counts cannot be missing. Write 0, or remove the feature."
             raw.forbid(lambda _, y: np.isnan(y), cause)
-
-
-def check_distinct(raw: Raw) -> None:
-    """Refuse copies of a sample, which would pass for evidence."""
-    if raw.rows.shape[0] < FEWEST_TO_COMPARE:
-        return
-    groups = [np.arange(len(raw.samples))]
-    for span in spans(raw.rows):  # the first block nearly always settles it
-        block, alike = raw.rows[span], defaultdict(list)
-        for number, group in enumerate(groups):
-            for sample in group:
-                alike[number, block[:, sample].tobytes()].append(sample)
-        if not (groups := [np.array(group) for group in alike.values() if len(group) > 1]):
-            return
-    raise InputError(
-        f"{raw.name}: the samples {listing(np.array(raw.samples)[groups[0]])} have the very same "
-        "values. Remove the copies from the sample sheet, or tie them together with `subject`."
-    )
 
 
 def _even(seen: Survey) -> bool:
