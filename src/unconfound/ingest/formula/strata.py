@@ -9,6 +9,7 @@ from unconfound.config.settings import Options
 from unconfound.errors import InputError, listing
 from unconfound.ingest.formula import rank
 from unconfound.ingest.formula.hypotheses import hypotheses, tested_terms
+from unconfound.ingest.formula.leverage import check_leverage
 from unconfound.ingest.formula.terms import Formula, Term
 from unconfound.ingest.limits import check_design_size
 from unconfound.matrix.blocks import Array
@@ -47,7 +48,9 @@ def plan_strata(
     tested = tested_terms(options, terms, columns)
     others = [term for term in terms if term.name not in {t.name for t in tested}]
 
-    def stratum(name: str, tested: list[Term], others: list[Term]) -> Stratum:
+    def stratum(
+        name: str, tested: list[Term], others: list[Term], units: Array | None = None
+    ) -> Stratum:
         kind = "subjects" if name == "between" else "samples"
         rank.check_df(source, len(tested[0].values), kind, tested + others)
         rank.check_rank(source, tested + others, covariates)
@@ -57,7 +60,9 @@ def plan_strata(
         places = np.arange(matrix.shape[1] - count, matrix.shape[1])
         design = Design(matrix, places, hypotheses(tested, options, covariates))
         trend = options.values in ("counts", "proportion")
-        return Stratum(np.empty((0, len(matrix))), design, name, trend=trend)
+        plan = Stratum(np.empty((0, len(matrix))), design, name, units, trend=trend)
+        check_leverage(source, plan, tested, covariates)
+        return plan
 
     if options.subject is None:
         return [stratum("samples", tested, others)]
@@ -74,8 +79,7 @@ def plan_strata(
         kept = [_only(term, _varying(term, units)) for term in others]
         plans.append(stratum("within", within, [subjects, *(t for t in kept if t.coefficients)]))
     if between:
-        means = stratum("between", *_means(between, others + within, units))
-        plans.append(replace(means, units=units))
+        plans.append(stratum("between", *_means(between, others + within, units), units))
     return plans
 
 

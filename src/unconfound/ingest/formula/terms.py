@@ -24,9 +24,16 @@ def _natural_spline(x: Any, df: int = 3) -> Any:
     return TRANSFORMS["cr"](x, df=df, constraints="center")
 
 
+def _rank(x: Any) -> Array:
+    """From 0 to 1, so that an effect is that from the lowest to the highest. Ties share a rank."""
+    ranks = pd.Series(np.asarray(x, dtype=float)).rank().to_numpy()
+    return (ranks - 1) / (len(ranks) - 1)
+
+
 FUNCTIONS = {
     **{name: TRANSFORMS[name] for name in ("I", "bs", "poly", "center", "scale")},
     **{name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt")},
+    "rank": _rank,
     "ns": _natural_spline,
     "cr": _natural_spline,
 }
