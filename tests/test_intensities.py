@@ -50,3 +50,19 @@ def test_zeros_are_missing_and_effects_are_in_log2():
     logs = np.log2(values.replace(0, np.nan)).dropna()
     plain = logs.iloc[:, 5:].mean(axis=1) - logs.iloc[:, :5].mean(axis=1)
     assert np.ptp(found.set_index("feature")["effect_unadjusted"][logs.index] - plain) < 1e-9
+
+
+@pytest.mark.parametrize("limit", [18, 19.5])
+def test_a_large_study_has_no_hits_near_the_limit_of_detection(limit):
+    values, samples, _ = proteins(50, limit=limit)
+    result = fit_toy(values, samples, values="intensity", design="group")
+    found = result.associations
+    assert (found["p_value"][found["n"] < 100].dropna() < 0.05).mean() < 0.08
+    assert (found[["fdr", "fdr_total", "fdr_presence"]] < 0.05).sum().max() <= 3
+    assert any("fewer faint values" in note for note in result.summary["notes"])
+
+
+def test_groups_that_detect_alike_keep_all_their_values():
+    values, samples, _ = proteins(20)
+    samples["group"] = ["a", "b"] * 20
+    assert list(analyse(values, samples)["n"]) == list((values > 0).sum(axis=1))

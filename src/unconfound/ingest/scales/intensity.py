@@ -7,6 +7,7 @@ So samples are compared feature by feature, and the commonest effect is taken to
 import numpy as np
 
 from unconfound.errors import InputError, listing
+from unconfound.ingest.scales.faint import level_detection
 from unconfound.ingest.scales.raw import Raw
 from unconfound.matrix.blocks import Array, Rows, each, panels, sweep
 from unconfound.matrix.stores import Selected
@@ -43,6 +44,9 @@ def to_log(raw: Raw, plans: list[Stratum]) -> None:
     for plan in plans * ROUNDS:
         offsets += _commonest_effect(better, offsets, plan)
     raw.rewrite(lambda block: block - offsets)
+    level_detection(
+        raw, np.hstack([p.per_sample(p.design.matrix[:, p.design.tested]) for p in plans])
+    )
 
 
 def _medians(rows: Rows, centres: Array | float = 0.0) -> Array:
