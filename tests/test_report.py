@@ -66,7 +66,7 @@ def test_the_table_searches_and_sorts(folder, browser):
         effects = [float(cell) for cell in rows.locator(f"td:nth-child({place})").all_inner_texts()]
         assert len(effects) == 300 and effects == sorted(effects, reverse=descending)
     assert MARKUP in page.locator("#lookalikes-1").inner_text()
-    assert f"the most extreme first: {MARKUP}" in page.inner_text("main")
+    assert MARKUP in page.inner_text("#suspects")
 
 
 def test_names_stay_text_in_figures_and_tables(folder):

@@ -11,6 +11,8 @@ from unconfound.config.settings import Options, StudySettings
 from unconfound.errors import InputError, listing
 from unconfound.ingest.conventions import SUMMARY_ROW
 from unconfound.ingest.formula.covariates import Covariates, describe
+from unconfound.ingest.formula.hypotheses import tested_terms
+from unconfound.ingest.formula.labels import find_labels
 from unconfound.ingest.formula.selection import select
 from unconfound.ingest.formula.strata import build_terms, plan_strata
 from unconfound.ingest.formula.terms import Formula
@@ -127,7 +129,9 @@ def _ingest(
     known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
     everything = reader.for_report(rows)
     study = Study(samples, values, strata, options.values, untested, known, everything, account)
-    study = replace(study, source=sheet.name, subject=options.subject)
+    tested = tested_terms(options, terms, list(sheet.columns))
+    labels = find_labels(tested, terms, covariates, options.subject)
+    study = replace(study, source=sheet.name, subject=options.subject, labels=labels)
     return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from unconfound.files import read_json
 
 FAILURE = "Error in "
+MOST_SUSPECTS = 10
 
 
 def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator[str]:
@@ -35,5 +36,11 @@ def _headline(study: str, path: Path) -> Iterator[str]:
     for name, term in summary["terms"].items():
         text = f"{name}: {term['finding']}"
         yield textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    ")
+    suspects = [*summary.get("suspect_samples", {}).items()]  # older results have none
+    for sample, why in suspects[:MOST_SUSPECTS]:
+        text = f"Check sample {sample!r}, which was kept: {why}."
+        yield textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    ")
+    if more := suspects[MOST_SUSPECTS:]:
+        yield f"  The report names {len(more):,} more to check."
     for warning in summary["warnings"]:
         yield textwrap.fill(warning, 100, initial_indent="  Warning: ", subsequent_indent="    ")

@@ -25,7 +25,7 @@ CAPTIONS = {
     ),
     "samples": (
         "The samples on the leading factors, coloured by the first tested coefficient. Named "
-        "samples lie more than five robust standard deviations from the median of a factor."
+        "samples are the first of those that the top of the page asks you to check."
     ),
     "pvalues": (
         "Left: observed against expected p-values, as −log10; features without an effect follow "

@@ -95,11 +95,10 @@ def samples(path: Path, stratum: FactorFindings) -> None:
                 ]
             else:
                 dots = axes.scatter(points[x], points[y], c=tested, s=12, lw=0)
-            for (name, on), at in zip(found.outliers.items(), points[[x, y]].T):
-                if on[x : x + 1].any() or on[y : y + 1].any():
-                    side = "right" if at[0] > points[x].mean() else "left"
-                    place = {"xytext": (0, 3), "textcoords": "offset points", "ha": side}
-                    axes.annotate(short(name, 22), at, size=6, **place)
+            for name, at in zip(found.named, points[[x, y]].T):
+                side = "right" if at[0] > points[x].mean() else "left"
+                place = {"xytext": (0, 3), "textcoords": "offset points", "ha": side}
+                axes.annotate(short(name, 22), at, size=6, **place)
             axes.set(xlabel=names[x], ylabel=names[y])
         if binary:
             figure.legend(

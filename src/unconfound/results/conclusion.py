@@ -126,7 +126,7 @@ def conclude(
                 hidden, hypothesis, terms[name], confounding[name], settings
             )
     untested = untested_codes(study, direct[0].evidence.projection, tested)[~tested]
-    summary = summarise(study, direct[0], untested, summaries, settings)
+    summary = summarise(study, direct, untested, summaries, settings)
     fitted = [[Fitted(o.stratum, o.adjustment) for o in outcomes] for outcomes in (direct, asked)]
     return StudyResult(study, summary, terms, confounding, fitted[0], fitted[1], tested)
 

@@ -9,6 +9,7 @@ from unconfound import __version__
 from unconfound.ingest.account import count_untested
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.results.columns import Associations
+from unconfound.results.suspects import suspect_samples
 from unconfound.stats.analysis import Confounding, Outcome
 from unconfound.stats.distributions import inflation
 from unconfound.study import SCALES, Study
@@ -40,6 +41,7 @@ class Summary(TypedDict):
     scale: str
     terms: dict[str, TermSummary]
     warnings: list[str]
+    suspect_samples: dict[str, str]
     left_out: dict[str, dict[str, str] | dict[str, int]]
     covariates: dict[str, str]
     notes: list[str]
@@ -104,12 +106,12 @@ def _finding(term: TermSummary, settings: dict[str, Any]) -> str:
 
 def summarise(
     study: Study,
-    first: Outcome,
+    direct: list[Outcome],
     untested: Array,
     terms: dict[str, TermSummary],
     settings: dict[str, Any],
 ) -> Summary:
-    account = study.account
+    account, first = study.account, direct[0]
     return {
         "format": FORMAT,
         "n_samples": len(study.samples),
@@ -120,6 +122,7 @@ def summarise(
         "scale": SCALES[study.values],
         "terms": terms,
         "warnings": _warnings(terms) if settings["estimate"] == "direct" else [],
+        "suspect_samples": suspect_samples(study, direct),
         "left_out": {"samples": account["samples"], "features": count_untested(untested)},
         "covariates": account["covariates"],
         "notes": account["notes"],

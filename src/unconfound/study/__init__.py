@@ -72,6 +72,16 @@ class Stratum:
 
 
 @dataclass(frozen=True)
+class Label:
+    """A tested column that puts the samples in groups."""
+
+    name: str
+    levels: list[str]
+    codes: Array  # each sample's level
+    covariates: Array  # the intercept, and the formula's columns that do not depend on it
+
+
+@dataclass(frozen=True)
 class Study:
     samples: list[str]
     rows: Rows  # features x samples, on the scale of the analysis
@@ -83,6 +93,7 @@ class Study:
     account: dict[str, Any]  # how the input was read and what was left out, for the summary
     source: str = "samples"  # the sample sheet's name, for messages
     subject: str | None = None  # its column that ties samples together
+    labels: tuple[Label, ...] = ()
 
     @property
     def subjects(self) -> Array:

@@ -79,7 +79,9 @@ def describe_factors(
         terms,
         _top_loadings(adjustment, confounded, signs, features),
         identity.against_sheet(hidden, study.sheet, np.column_stack([*study.covariates.values()])),
-        identity.samples_on_factors(hidden, study.samples, tested),
+        identity.samples_on_factors(
+            hidden, study.samples, tested, [*result.summary["suspect_samples"]]
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""What the factors are: how they go with the sample sheet's columns, and who stands out on them."""
+"""What the factors are: how they go with the sample sheet's columns, and where the samples lie."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ FEW_VALUES = 12  # whole numbers with no more values than this may be labels, su
 MOST_LEVELS = 200
 LEVEL = 0.05  # the false discovery rate over the factors, for one column
 LEAST_EXPLAINED = 0.1  # a column that explains less of a factor does not name it
-OUTLYING, LEADING, MOST_NAMED, MOST_POINTS = 5, 4, 10, 3000
+LEADING, MOST_NAMED, MOST_POINTS = 4, 6, 3000
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,9 @@ class AgainstSheet:
 
 @dataclass(frozen=True)
 class Scatter:
-    points: Array  # factors x samples, with the named outliers first
+    points: Array  # factors x samples, with the named ones first
     tested: Array
-    outliers: dict[str, Array]  # by sample: whether it lies out on each factor
-    outlier_count: int
+    named: list[str]
 
 
 def against_sheet(hidden: Array, sheet: dict[str, Array], covariates: Array) -> AgainstSheet:
@@ -83,16 +82,11 @@ def _basis(columns: Array, beyond: Array | None = None) -> Array:
     return rows.T @ (directions[:, kept] / np.sqrt(sizes[kept]))
 
 
-def samples_on_factors(hidden: Array, samples: list[str], tested: Array) -> Scatter:
-    """The samples on the leading factors. An outlier is five robust deviations from the median."""
-    leading = hidden[:, :LEADING]
-    distance = np.abs(leading - np.median(leading, axis=0))
-    spread = np.maximum(1.4826 * np.median(distance, axis=0), 1e-12)
-    deviations = distance / spread
-    extremity = deviations.max(axis=1, initial=0)
-    outliers = np.argsort(-extremity)[: np.count_nonzero(extremity > OUTLYING)]
-    named = outliers[:MOST_NAMED]
+def samples_on_factors(
+    hidden: Array, samples: list[str], tested: Array, suspects: list[str]
+) -> Scatter:
+    """Some samples on the leading factors, with the first of the suspects."""
+    named = np.array([samples.index(name) for name in suspects[:MOST_NAMED]], dtype=int)
     rest = np.setdiff1d(np.arange(0, len(samples), len(samples) // MOST_POINTS + 1), named)
     shown = np.concatenate([named, rest])
-    where = {samples[i]: deviations[i] > OUTLYING for i in named}
-    return Scatter(leading[shown].T, tested[shown], where, len(outliers))
+    return Scatter(hidden[shown, :LEADING].T, tested[shown], suspects[:MOST_NAMED])
