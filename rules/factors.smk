@@ -117,6 +117,7 @@ rule factors:
         mem_mb=plan.mem_mb("factors"),
         runtime=plan.runtime("factors"),
     params:
+        rule=setting("factors"),
         now=plan.now,
     script:
         "../scripts/factors.py"

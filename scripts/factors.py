@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 from unconfound.jobs.job import running
 from unconfound.stats.choose_k import around
-from unconfound.stats.factors import Factors, factor_analysis
+from unconfound.stats.factors import factor_analysis
 
 with running(snakemake) as job:
     found, given = [], zip(job.strata, job.load("weights"), job.load("spectrum"), job.load("k"))
@@ -8,4 +10,5 @@ with running(snakemake) as job:
         scaling, tried, path = job.wildcards.scaling, around(k, spectrum), job.store("loadings", i)
         found.append(factor_analysis(stratum, weights, scaling, spectrum, tried, job.shard, path))
         job.log(f"Scored the features on {k} factors, and for the report on {tried}.")
-    job.save(list(map(Factors.at, found, job.load("k"))))
+    by_rule = isinstance(job.params.rule, str)
+    job.save([replace(factors, k=k, by_rule=by_rule) for factors, k in zip(found, job.load("k"))])

@@ -70,7 +70,8 @@ def fit(
         ks = [analysis.choose_k(options.factors, options.seed) for analysis in analyses]
 
         def run(method: str) -> list[Outcome]:
-            return [analysis.run(method, k) for analysis, k in zip(analyses, ks)]
+            by_rule = isinstance(options.factors, str)
+            return [analysis.run(method, k, by_rule) for analysis, k in zip(analyses, ks)]
 
         total, asked = run("total"), map(options.answering, options.methods)
         results = [conclude(study, run(given.method), total, given.recorded()) for given in asked]

@@ -43,7 +43,7 @@ def score_methods(
         k = analysis.choose_k(min(rule, most) if isinstance(rule, int) else rule, settings.seed)
         labels = {"kind": kind, "run": run, "df": made.design.df}
         for method in methods:
-            outcome = analysis.run(method, k)
+            outcome = analysis.run(method, k, isinstance(rule, str))
             scores = score(next(outcome.tests()).p_value, affected, settings.level)
             yield labels | {"method": method, "k": outcome.adjustment.k, **scores}
         scores = score(next(outcome.unadjusted_tests()).p_value, affected, settings.level)

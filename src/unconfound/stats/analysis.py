@@ -1,7 +1,7 @@
 """The steps in a row, in one process. The workflow runs the same ones as jobs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -101,11 +101,11 @@ class Analysis:
     def choose_k(self, rule: str | int, seed: int = 0) -> int:
         return choose_k(self.stratum, self.weights, self.spectrum("weighted"), rule, seed)
 
-    def run(self, method: str, k: int) -> Outcome:
+    def run(self, method: str, k: int, by_rule: bool = False) -> Outcome:
         scaling = METHODS[method].scaling
         if (scaling, k) not in self._factors:
             self._factors[scaling, k] = factor_analysis(
                 self.stratum, self.weights, scaling, self.spectrum(scaling), [k]
             )
-        factors = self._factors[scaling, k]
+        factors = replace(self._factors[scaling, k], by_rule=by_rule)
         return Outcome.of(method, Evidence(self.stratum, self.projection, self.weights, factors))

@@ -24,6 +24,7 @@ class Factors:
     tried: list[int] = field(default_factory=list)
     directions: list[HeldOut] = field(default_factory=list)  # one for each K, if it is weighted
     variances: list[Rows] = field(default_factory=list)  # p x 1, along each of those
+    by_rule: bool = False  # whether a rule chose K, which a method may then lower
 
     @classmethod
     def join(cls, parts: Iterable["Factors"]) -> "Factors":
