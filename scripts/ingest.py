@@ -5,12 +5,14 @@ from unconfound.ingest.assemble import ingest_files
 from unconfound.jobs.job import running
 from unconfound.jobs.provenance import checksums, shape
 from unconfound.results.features import write_features
+from unconfound.stats.strata import stratify
 
 with running(snakemake) as job:
     settings = StudySettings(**job.params.settings)
     with checksums(settings.files) as files:
         found = ingest_files(settings, job.output.matrix)
-    job.log(describe_reading(found.study, found.study.untested))
-    job.save(found.study)
+    study = stratify(found.study)
+    job.log(describe_reading(study, study.untested))
+    job.save(study)
     write_features(job.output.features, found.features)
-    write_json(job.output.record, {"files": files, "shape": shape(found.study)})
+    write_json(job.output.record, {"files": files, "shape": shape(study)})

@@ -120,10 +120,10 @@ def summary(folder, study="toy"):
     return json.loads((folder / "results" / study / "summary.json").read_text())
 
 
-def run_r(folder, script):
-    probe = ["Rscript", "-e", "library(edgeR)"]
+def run_r(folder, script, package="edgeR"):
+    probe = ["Rscript", "-e", f"library({package})"]
     try:
         subprocess.run(probe, check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):
-        pytest.skip("needs R with edgeR and limma")
-    subprocess.run(["Rscript", "-e", f"library(edgeR); {script}"], cwd=folder, check=True)
+        pytest.skip(f"needs R with {package}")
+    subprocess.run(["Rscript", "-e", f"library({package}); {script}"], cwd=folder, check=True)

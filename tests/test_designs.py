@@ -158,7 +158,7 @@ def test_each_term_is_tested_in_its_own_stratum():
         ({}, {"design": "age + site"}, "'group' is not a term of the design"),
         ({}, {"test": []}, r"test: \[\] is not valid.*at least 1 item"),
         ({}, {"design": "0 + group"}, "the intercept cannot be removed"),
-        ({}, {"design": "group + (1 | site)"}, "random effects are not supported.*`subject`"),
+        ({}, {"design": "group + (age | site)"}, "only random effect is one intercept.*`subject`"),
         ({}, {"design": "group + exec(age)"}, "not a known function"),
         ({}, {"design": "group + log(site)"}, "numeric columns only"),
         ({}, {"design": "group + (age"}, r"design 'group \+ \(age': .*matching"),

@@ -18,7 +18,7 @@ from unconfound.stats.confounding import Evidence
 from unconfound.stats.distributions import TTail
 from unconfound.stats.factors import factor_analysis
 from unconfound.stats.held_out import held_out
-from unconfound.study import Stratum
+from unconfound.study import Stratum, Study
 from unconfound.study.design import Design
 
 CONTROLS = [f"g{i}" for i in range(10, 40)]
@@ -132,7 +132,8 @@ def test_a_thinned_sensitivity_follows_the_same_top_features(monkeypatch):
     factors = factor_analysis(stratum, weights, "weighted", analysis.spectrum("weighted"), [2])
     evidence = Evidence(stratum, analysis.projection, weights, factors)
     monkeypatch.setattr(sensitivity, "MOST_FEATURES", 1000)
-    found = sensitivity.sensitivity("calibrated", evidence, {"x": top}, 0.05)["x"]
+    study = Study([], stratum.rows, stratum.design, [stratum], "", top, {}, {}, {})
+    found = sensitivity.sensitivity(study, "calibrated", [evidence], {"x": top}, 0.05)["x"]
     assert found.stride == 3
     expected = analysis.run("calibrated", 2).effects.effect[top, 0]
     np.testing.assert_allclose(found.runs[0].top, expected, atol=0.1)

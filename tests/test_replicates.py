@@ -22,18 +22,19 @@ def study(animal, group, noise=0.3, effect=0.0, p=600, **columns):
 
 def triplicates():
     animal = np.arange(18) // 3
-    return study(animal, animal // 3, replicate=animal % 3 + 1)
+    return study(animal, animal // 3, replicate=animal % 3 + 1, lane=np.arange(18) % 3)
 
 
 @pytest.mark.parametrize("estimate", ["total", "direct"])
-@pytest.mark.parametrize("subject", [None, "replicate"])
+@pytest.mark.parametrize("subject", [None, "lane"])
 def test_replicates_are_named_with_their_column(estimate, subject):
     with pytest.raises(InputError, match="'s0', 's1', 's2'; 's3'.*set `subject: animal`"):
         fit(*triplicates(), **GROUP | {"estimate": estimate, "subject": subject})
 
 
-def test_declared_replicates_give_no_hits():
-    assert fit(*triplicates(), **GROUP, subject="animal").summary["terms"]["group[t]"]["hits"] == 0
+@pytest.mark.parametrize("subject", ["animal", "replicate"])
+def test_declared_replicates_give_no_hits(subject):
+    assert fit(*triplicates(), **GROUP, subject=subject).summary["terms"]["group[t]"]["hits"] == 0
 
 
 def test_noisy_lanes_are_found_through_gaps_and_a_batch_with_no_column_to_name():

@@ -19,6 +19,7 @@ from unconfound.results.replicates import check_replicates
 from unconfound.results.summary import Summary
 from unconfound.stats.analysis import Analysis, Outcome
 from unconfound.stats.choose_k import check_feasible
+from unconfound.stats.strata import stratify
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def fit(
 
     with blocks.using(threads):
         found = ingest_frames(matrix, samples, features, options, coverage)
-        study = found.study
+        study = stratify(found.study)
         check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum, options.factors == 0) for stratum in study.strata]
         check_replicates(study, [analysis.projection for analysis in analyses])

@@ -125,3 +125,34 @@ def test_labels_permuted_between_people_are_null(data):
         shares.append((rows["p_value"] < 0.05).mean())
     print(f"p < 0.05 in {np.mean(shares):.4f} of {len(shares)} splits")
     assert 0.04 <= np.mean(shares) <= 0.07
+
+
+@pytest.fixture(scope="module")
+def challenge(data):
+    matrix, samples = read_study(data / "studies" / "challenge")
+    return matrix, samples.assign(late=np.where(samples["Hours"].astype(int) >= 45, "yes", "no"))
+
+
+def test_symptoms_raise_interferon_genes_after_45_hours(challenge):
+    contrast = {"x": "Condition[sx]:late[yes] - Condition[asx]:late[yes]"}
+    keys = {"design": "Condition * late + (1|Subject)", "test": "x", "estimate": "total"}
+    rows = fit(*challenge, **keys, contrasts=contrast).associations.set_index("feature")
+    assert rows.loc[["IFI44L", "RSAD2"]].eval("effect > 2 and fdr < 0.001").all()
+
+
+def test_labels_permuted_between_subjects_are_null_for_each_kind_of_contrast(challenge):
+    (matrix, samples), shares = challenge, []
+    people = samples["Subject"].unique()
+    contrasts = {
+        "mixed": "x[b]:Hours[60] - Hours[60]",
+        "within": "x[b]:Hours[60] - x[b] - Hours[60] + x[a]",
+        "between": " + ".join(f"x[b]:Hours[{h}] - Hours[{h}]" for h in samples["Hours"].unique()),
+    }
+    keys = {"design": "x * C(Hours)", "test": list(contrasts), "subject": "Subject"}
+    for seed in range(20):
+        labels = np.array(["a", "b"])[np.random.default_rng(seed).permutation(len(people)) % 2]
+        sheet = samples.assign(x=samples["Subject"].map(dict(zip(people, labels))))
+        rows = fit(matrix[::3], sheet, **keys, contrasts=contrasts, estimate="direct").associations
+        shares.append((rows[["p_value", "p_total"]] < 0.05).groupby(rows["term"]).mean())
+    print(mean := sum(shares) / len(shares))
+    assert ((mean > 0.035) & (mean < 0.07)).all(axis=None)

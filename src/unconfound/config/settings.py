@@ -24,6 +24,7 @@ MethodName = Literal[
 ]  # fmt: skip
 Export = Literal["covariates", "tensorqtl", "metal", "cleaned"]
 Level = StrictBool | StrictInt | StrictFloat | str  # YAML reads No as false, and 01 as 1
+Contrast = tuple[str, Level, Level] | str
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -35,7 +36,21 @@ THE_QUESTION = """say which question the study asks. The data cannot tell. Add o
     estimate: direct    # What differs beyond the hidden factors? For a cohort, where cell
                         # composition or batch goes along with the variable and must not count.
 Both answers are always in the results; this one fills the main columns."""
+CONTRAST_FORMS = """These forms work:
+    late: [time, Day8, Day0]
+    infected: (time[Day4] + time[Day8]) / 2 - time[Day0]
+    late_in_males: time[Day8]:sex[Male] - time[Day0]:sex[Male]"""
+RANDOM_INTERCEPT = re.compile(r"(\+\s*)?\(\s*1\s*\|\s*(`[^`]+`|[^()|`]+?)\s*\)(?(1)|\s*\+?)")
 RESERVED = {"index.html", "logs", "simulations"}  # in the output folder
+
+
+def _contrast_form(given: Any) -> Any:
+    listed = isinstance(given, list | tuple) and len(given) == 3
+    if not (
+        isinstance(given, str) or listed and all(isinstance(v, str | float | int) for v in given)
+    ):
+        raise ValueError(f"{given!r} is not a contrast. {CONTRAST_FORMS}")
+    return given
 
 
 class Section(BaseModel):
@@ -66,7 +81,8 @@ class Options(Section):
     )
     design: str = Field(description="A formula over the sample sheet. An intercept is implied.")
     test: Annotated[list[str], OneOrMore] = Field(
-        min_length=1, description="The term of the design to test, or a list of them."
+        min_length=1,
+        description="The term of the design to test, or one coefficient, or a list of them.",
     )
     estimate: Literal["total", "direct"] = Field(
         description="The question. `total`: what differs? For an experiment, or tumour against "
@@ -78,14 +94,21 @@ class Options(Section):
         description="For a categorical column, its levels, with the reference first. Samples at "
         "other levels are left out.",
     )
-    contrasts: dict[str, tuple[str, Level, Level]] = Field(
-        {}, description="Further comparisons in a tested term: `name: [column, level, baseline]`."
+    contrasts: dict[str, Annotated[Contrast, BeforeValidator(_contrast_form)]] = Field(
+        {},
+        description="Further comparisons: `name: [column, level, baseline]`, or an expression such "
+        "as `(time[Day4] + time[Day8]) / 2 - time[Day0]`.",
+    )
+    min_effect: float = Field(
+        0, ge=0, allow_inf_nan=False, description="Test whether an effect's size exceeds this."
     )
     filter: dict[str, Annotated[list[Level] | Range, OneOrMore]] = Field(
         {}, description="The samples to keep: `column: [values]` or `column: {min: 18, max: 65}`."
     )
     subject: str | None = Field(
-        None, description="The column that names the subject, where some are measured repeatedly."
+        None,
+        description="The column that names the subject, where some are measured repeatedly. "
+        "`(1|donor)` in the design does the same.",
     )
     factors: Literal["auto", "bcv", "permutation"] | Annotated[int, Field(ge=0), AsTyped] = Field(
         "auto", description="The number of hidden factors, K, or the rule that chooses it."
@@ -153,6 +176,19 @@ class Options(Section):
         if isinstance(given, Mapping) and "method" in given and given.get("estimate") is None:
             return {**given, "estimate": "direct"}
         return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _random_intercept_is_subject(cls, given: Any) -> Any:
+        design = given.get("design") if isinstance(given, Mapping) else None
+        if not (isinstance(design, str) and (found := RANDOM_INTERCEPT.search(design))):
+            return given
+        subject = found[2].strip("`")
+        if given.get("subject") not in (None, subject):
+            raise ValueError(
+                f"the design has (1|{subject}), but `subject` is {given['subject']!r}."
+            )
+        return {**given, "design": RANDOM_INTERCEPT.sub("", design, 1).strip(), "subject": subject}
 
     @model_validator(mode="after")
     def _controls_given(self) -> Self:

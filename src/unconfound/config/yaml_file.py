@@ -21,6 +21,7 @@ EXAMPLES = {
     "estimate": "",  # no default is right for both
     "levels": "{group: [control, case]}",
     "contrasts": "{high_vs_low: [dose, high, low]}",
+    "min_effect": "0.5",
     "filter": "{tissue: [blood], age: {min: 18}}",
     "subject": "donor",
     "compare": "[sva, cate]",

@@ -7,20 +7,16 @@ import numpy as np
 from unconfound.matrix.blocks import Array
 from unconfound.study import SCALES, Study, Untested
 
-STRATA = {"samples": "", "within": ", within subjects", "between": ", on subject means"}
-
 
 def describe_reading(study: Study, untested: Array) -> str:
     account, (features, samples) = study.account, study.rows.shape
     lines = [f"{features:,} features and {samples:,} samples; scale: {SCALES[study.values]}."]
     lines += account["notes"]
     lines += [f"Covariate {name} is {how}." for name, how in account["covariates"].items()]
-    for stratum in study.strata:
-        names = ", ".join(hypothesis.name for hypothesis in stratum.design.hypotheses)
-        df = stratum.design.df
-        lines.append(
-            f"Tested{STRATA[stratum.name]}: {names}, with {df:,} residual degrees of freedom."
-        )
+    by_basis = defaultdict(list)
+    for hypothesis in study.design.hypotheses:
+        by_basis[describe_basis(study, hypothesis.name)].append(hypothesis.name)
+    lines += [f"Tested on {basis}: {', '.join(names)}." for basis, names in by_basis.items()]
     by_reason = defaultdict(list)
     for sample, reason in account["samples"].items():
         by_reason[reason].append(sample)
@@ -28,6 +24,22 @@ def describe_reading(study: Study, untested: Array) -> str:
     for reason, count in count_untested(untested).items():
         lines.append(f"Features not tested ({reason.replace('_', ' ')}): {count:,}")
     return "\n".join(lines)
+
+
+def describe_basis(study: Study, name: str) -> str:
+    """What a hypothesis is tested on."""
+    parts, both = [], study.basis_of(name) == "both"
+    for stratum in (study.strata[i] for i in study.bearing(name)[: 1 + both]):
+        design, used = stratum.design, stratum.columns >= 0
+        samples, subjects = np.count_nonzero(used), len(np.unique(study.subjects[used]))
+        what = {
+            "samples": f"{samples:,} samples",
+            "within": f"differences within {subjects:,} subjects ({samples:,} samples)",
+            "between": f"the means of {subjects:,} subjects",
+        }[stratum.name]
+        weight = f" and {design.named(name).share:.0%} of the weight" if both else ""
+        parts.append(f"{what}, with {design.df:,} residual degrees of freedom{weight}")
+    return "; and on ".join(parts)
 
 
 def count_untested(codes: Array) -> dict[str, int]:

@@ -13,8 +13,8 @@ from unconfound.ingest.conventions import SUMMARY_ROW
 from unconfound.ingest.formula.covariates import Covariates, describe
 from unconfound.ingest.formula.hypotheses import tested_terms
 from unconfound.ingest.formula.labels import find_labels
+from unconfound.ingest.formula.model import build_design, build_terms
 from unconfound.ingest.formula.selection import select
-from unconfound.ingest.formula.strata import build_terms, plan_strata
 from unconfound.ingest.formula.terms import Formula
 from unconfound.ingest.readers.annotation import annotate, find_controls
 from unconfound.ingest.readers.coverage import read_coverage
@@ -27,8 +27,9 @@ from unconfound.ingest.readers.table import Table
 from unconfound.ingest.scales import beta, counts, intensity, proportion
 from unconfound.ingest.scales.raw import Raw, check_scale
 from unconfound.matrix.blocks import Array, Rows
-from unconfound.matrix.stores import GroupMeans, Selected
+from unconfound.matrix.stores import Groups, Selected
 from unconfound.study import Stratum, Study, Untested
+from unconfound.study.design import Design
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _ingest(
         raise InputError(f"{sheet.name}: no sample is left: {listing(set(reasons.values()))}.")
     covariates = pd.DataFrame({name: reader.typed(name, rows) for name in needed}, index=samples)
     terms = build_terms(sheet.name, formula, covariates)
-    plans = plan_strata(sheet.name, terms, covariates, options, list(sheet.columns))
+    design = build_design(sheet.name, terms, covariates, options, list(sheet.columns))
 
     store, features = matrix.load(list(kept), path, most_cells)
     raw = Raw(table.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
@@ -107,14 +108,15 @@ def _ingest(
     if coverage is not None:
         reads = read_coverage(coverage, sheet, options, dict(zip(rows, samples)), features, path)
         proportion.to_fractions(raw, reads, coverage.name)
-    features, feature_rows = _rescale(raw, features, plans, options)
+    features, feature_rows = _rescale(raw, features, design, covariates, options)
     values = _only(raw.rows, feature_rows)
     features = features if annotation is None else annotate(features, annotation)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
-    views = [values if plan.units is None else GroupMeans(values, plan.units) for plan in plans]
-    strata = [replace(plan, rows=view, controls=controls) for plan, view in zip(plans, views)]
-    if reads is not None and strata[0].units is None:
-        strata[0] = proportion.weigh_by_coverage(strata[0], _only(reads, feature_rows))
+    stratum = Stratum(
+        values, design, trend=options.values in ("counts", "proportion"), controls=controls
+    )
+    if reads is not None:
+        stratum = proportion.weigh_by_coverage(stratum, _only(reads, feature_rows))
 
     unmatched = [match.candidates[place] for place in matrix.samples if place not in match.rows]
     left_out = dict.fromkeys(unmatched, "not in the sample sheet")
@@ -128,15 +130,17 @@ def _ingest(
     untested = raw.untested[feature_rows]
     known = {name: column for t in terms for name, column in zip(t.coefficients, t.values.T)}
     everything = reader.for_report(rows)
-    study = Study(samples, values, strata, options.values, untested, known, everything, account)
-    tested = tested_terms(options, terms, list(sheet.columns))
+    study = Study(
+        samples, values, design, [stratum], options.values, untested, known, everything, account
+    )
+    tested = list(tested_terms(options, terms, list(sheet.columns)).values())
     labels = find_labels(tested, terms, covariates, options.subject)
     study = replace(study, source=sheet.name, subject=options.subject, labels=labels)
     return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 
 def _rescale(
-    raw: Raw, features: pl.DataFrame, plans: list[Stratum], options: Options
+    raw: Raw, features: pl.DataFrame, design: Design, covariates: pd.DataFrame, options: Options
 ) -> tuple[pl.DataFrame, Array | slice]:
     """Put the values on the scale of the analysis, and keep the rows that are features."""
     if FLAGGED in features.columns:
@@ -151,9 +155,10 @@ def _rescale(
     if options.values == "beta":
         beta.to_m_values(raw)
     elif options.values == "intensity":
-        intensity.to_log(raw, plans)
+        intensity.to_log(raw, design)
     elif options.values == "counts":
-        counts.to_log_cpm(raw, plans)
+        subjects = covariates[options.subject] if options.subject else covariates.index
+        counts.to_log_cpm(raw, design, Groups(pd.factorize(subjects)[0]))
     elif rewritten:
         raw.rewrite(lambda block: block)
     if not summary.any():

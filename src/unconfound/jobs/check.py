@@ -12,6 +12,7 @@ from unconfound.results.replicates import check_replicates
 from unconfound.stats.analysis import Analysis, unadjusted_tests
 from unconfound.stats.choose_k import check_feasible
 from unconfound.stats.projection import untested_codes
+from unconfound.stats.strata import stratify
 
 MOST_CELLS = 100_000_000  # a few seconds of reading
 
@@ -21,13 +22,15 @@ def check_study(settings: StudySettings) -> str:
     # Controls, and a feature's row of the coverage, may stand anywhere.
     most = float("inf") if settings.controls or settings.coverage else MOST_CELLS
     with blocks.using(), TemporaryDirectory() as folder:
-        study = ingest_files(settings, f"{folder}/matrix.bin", most).study
+        study = stratify(ingest_files(settings, f"{folder}/matrix.bin", most).study)
         check_feasible(study, settings.factors, settings.needs_controls)
         analyses = [Analysis(stratum, equal_samples=True) for stratum in study.strata]
         check_replicates(study, [analysis.projection for analysis in analyses])
-    found = [tests for a in analyses for tests in unadjusted_tests(a.stratum, a.projection)]
+    found = unadjusted_tests([(a.stratum, a.projection) for a in analyses], study.design.hypotheses)
     tested = np.any([~np.isnan(tests.p_value) for tests in found], axis=0)
     fit = analyses[0].projection
-    gappy = np.count_nonzero(fit.n < len(analyses[0].stratum.design.matrix))
+    gappy = np.count_nonzero(
+        (fit.n if study.observed is None else study.observed) < len(study.samples)
+    )
     gaps = f"\nFeatures with gaps: {gappy:,}" if gappy else ""
     return describe_reading(study, untested_codes(study, fit, tested)) + gaps

@@ -1,7 +1,7 @@
 """Matrices kept in files, and views that rearrange a matrix without copying it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -156,21 +156,44 @@ def _runs(rows: Rows, span: slice) -> list[slice]:
 
 
 @dataclass(frozen=True)
-class GroupMeans:
-    """The mean of each group of columns, over the values that are there."""
+class Merged:
+    """A matrix whose columns are merged into fewer, row by row."""
 
     rows: Rows
-    groups: Array  # each column's group, from 0
+    merge: Callable[[Array], Array]
+    width: int
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.rows.shape[0], int(self.groups.max()) + 1
+        return self.rows.shape[0], self.width
 
     def __getitem__(self, span: slice) -> Array:
-        order = np.argsort(self.groups, kind="stable")
-        starts = np.flatnonzero(np.diff(self.groups[order], prepend=-1))
-        block = self.rows[span][:, order]
+        return np.concatenate([self.merge(self.rows[run]) for run in _runs(self.rows, span)])
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Groups of columns. Called on rows, it gives each group's mean of the values there are."""
+
+    codes: Array  # each column's group, from 0; or -1, if it is left out
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.codes[self.codes >= 0])
+
+    @property
+    def count(self) -> int:
+        return int(self.codes.max()) + 1
+
+    def __call__(self, block: Array) -> Array:
+        order = np.argsort(self.codes, kind="stable")[np.count_nonzero(self.codes < 0) :]
+        block, starts = block[:, order], np.cumsum(self.sizes) - self.sizes
+        if len(order) == self.count:
+            return block.astype(float, copy=False)
         seen = ~np.isnan(block)
-        sums = np.add.reduceat(np.where(seen, block, 0), starts, axis=1)
+        sums = np.add.reduceat(np.where(seen, block, 0), starts, axis=1, dtype=float)
         with np.errstate(invalid="ignore"):
             return sums / np.add.reduceat(seen, starts, axis=1, dtype=float)
+
+    def deviations(self, block: Array) -> Array:
+        return block - self(block)[:, self.codes]

@@ -11,7 +11,7 @@ from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import Selected, keep
 from unconfound.results.columns import Associations, unused
 from unconfound.results.summary import Summary, summarise, summarise_term
-from unconfound.stats.analysis import Confounding, Outcome
+from unconfound.stats.analysis import Confounding, Outcome, adjusted_tests, unadjusted_tests
 from unconfound.stats.confounding import Adjustment
 from unconfound.stats.distributions import benjamini_hochberg, null_share
 from unconfound.stats.gaps import fill
@@ -27,6 +27,12 @@ class Fitted:
 
     stratum: Stratum  # with the samples weighted as the estimate weighs them
     adjustment: Adjustment
+    confounding: dict[str, Confounding]  # by term
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Fitted":
+        links = {h.name: outcome.confounding(h) for h in outcome.adjustment.design.hypotheses}
+        return cls(outcome.stratum, outcome.adjustment, links)
 
     @cached_property
     def signs(self) -> Array:
@@ -39,7 +45,18 @@ class Fitted:
 
     @property
     def weights(self) -> Array:
-        return self.stratum.per_sample(np.ones(len(self.stratum.design.matrix))) ** -2
+        """Zero for a sample that the stratum does not use."""
+        return self.stratum.per_sample(
+            np.broadcast_to(self.stratum.scale, len(self.stratum.design.matrix)) ** 3
+        )
+
+    def explained(self, block: Array) -> Array:
+        """L̂ Ĉᵀ for rows of the study's matrix, with Ĉ centred."""
+        design, hidden = self.stratum.design, self.adjustment.hidden
+        filled = fill(self.stratum.view(block), design.adjusted(hidden)).values
+        hidden = self.stratum.per_sample(hidden)
+        loadings = filled @ self.adjustment.factors.vectors / np.sqrt(design.df)
+        return loadings @ (hidden - hidden.mean(axis=0)).T
 
 
 @dataclass(frozen=True)
@@ -47,7 +64,6 @@ class StudyResult:
     study: Study
     summary: Summary
     terms: dict[str, Associations]
-    confounding: dict[str, Confounding]  # by term
     hidden: list[Fitted]  # by stratum: the hidden factors, which the direct effect removes
     removed: list[Fitted]  # by stratum: what the study's own estimate removes
     tested: Array  # whether each feature has statistics
@@ -78,11 +94,7 @@ class StudyResult:
     def adjusted(self, features: Array) -> Array:
         """Y - L̂ Ĉᵀ for these features, in ascending order. Each keeps its mean and its gaps."""
         block = Selected(self.study.rows, features)[0 : len(features)]
-        stratum, adjustment = self.removed[0].stratum, self.removed[0].adjustment
-        design, hidden = stratum.design, stratum.per_sample(adjustment.hidden)
-        filled = fill(stratum.view(block), design.adjusted(adjustment.hidden)).values
-        loadings = filled @ adjustment.factors.vectors / np.sqrt(design.df)
-        return block - loadings @ (hidden - hidden.mean(axis=0)).T
+        return block - sum(fitted.explained(block) for fitted in self.removed)
 
 
 def _prefixed(strata: list[Fitted]) -> list[tuple[str, Fitted]]:
@@ -107,40 +119,43 @@ def conclude(
     """Test one hypothesis at a time. With a `path`, only that one's vectors are in memory."""
     asked, other = (total, direct) if settings["estimate"] == "total" else (direct, total)
     beside = "direct" if asked is total else "total"
-    terms, confounding, summaries = {}, {}, {}
-    depth, tested = _depths(study, direct[0]), np.zeros(study.rows.shape[0], dtype=bool)
-    for main, second, hidden in zip(asked, other, direct):
-        others, unadjusted = second.tests(), main.unadjusted_tests()
-        for hypothesis, tests in zip(hidden.adjustment.design.hypotheses, main.tests()):
-            columns = _main_columns(main, tests, study.values == "beta", path)
-            columns |= _beside(next(unadjusted), "unadjusted", path)
-            tested |= ~np.isnan(tests.p_value)
-            if depth is not None:
-                seen = presence_test(
-                    study.rows, study.measured, depth, main.evidence.stratum, hypothesis
-                )
-                columns |= _beside(seen, "presence", path, seen.fdr)
-            name, found = hypothesis.name, columns | _beside(next(others), beside, path)
-            terms[name], confounding[name] = Associations(**found), hidden.confounding(hypothesis)
-            summaries[name] = summarise_term(
-                hidden, hypothesis, terms[name], confounding[name], settings
+    hypotheses, hidden = study.design.hypotheses, list(map(Fitted.of, direct))
+    projections = [outcome.evidence.projection for outcome in direct]
+    plain = unadjusted_tests(zip(study.strata, projections), hypotheses)
+    others, terms, summaries = adjusted_tests(other, hypotheses), {}, {}
+    observed = projections[0].n if study.observed is None else study.observed
+    depth, tested = _depths(study, observed), np.zeros(study.rows.shape[0], dtype=bool)
+    for tests in adjusted_tests(asked, hypotheses):
+        name = tests.hypothesis.name
+        lead = study.bearing(name)[0]
+        counts = observed if study.basis_of(name) == "both" else projections[lead].n
+        columns = _main_columns(tests, counts, path) | _beside(next(plain), "unadjusted", path)
+        columns |= _beside(next(others), beside, path)
+        if study.values == "beta":
+            columns["effect_beta"] = keep(_difference(study, asked, tests), path)
+        if depth is not None:
+            stratum = study.strata[lead]
+            seen = presence_test(
+                study.rows, study.measured, depth, stratum, stratum.design.named(name)
             )
-    untested = untested_codes(study, direct[0].evidence.projection, tested)[~tested]
+            columns |= _beside(seen, "presence", path, seen.fdr)
+        terms[name], tested = Associations(**columns), tested | ~np.isnan(tests.p_value)
+        link, k = hidden[lead].confounding[name], hidden[lead].adjustment.k
+        summaries[name] = summarise_term(study, tests.hypothesis, terms[name], link, k, settings)
+    untested = untested_codes(study, projections[0], tested)[~tested]
     summary = summarise(study, direct, untested, summaries, settings)
-    fitted = [[Fitted(o.stratum, o.adjustment) for o in outcomes] for outcomes in (direct, asked)]
-    return StudyResult(study, summary, terms, confounding, fitted[0], fitted[1], tested)
+    removed = hidden if asked is direct else list(map(Fitted.of, asked))
+    return StudyResult(study, summary, terms, hidden, removed, tested)
 
 
-def _depths(study: Study, outcome: Outcome) -> Array | None:
+def _depths(study: Study, observed: Array) -> Array | None:
     """Gaps are tested in intensities, also if they come logged. A failed probe means nothing."""
-    gaps = (
-        outcome.evidence.projection.n[study.measured] < len(outcome.adjustment.design.matrix)
-    ).any()
+    gaps = (observed[study.measured] < len(study.samples)).any()
     wanted = study.values == "intensity" or (study.values == "continuous" and gaps)
     return depths(study.rows, study.measured) if wanted else None
 
 
-def _main_columns(outcome: Outcome, tests: Tests, beta: bool, path: str | None) -> dict[str, Rows]:
+def _main_columns(tests: Tests, counts: Array, path: str | None) -> dict[str, Rows]:
     fdr = benjamini_hochberg(tests.p_value)
     columns = {
         "effect": tests.effect,
@@ -150,10 +165,8 @@ def _main_columns(outcome: Outcome, tests: Tests, beta: bool, path: str | None) 
         "p_value": tests.p_value,
         "fdr": fdr,
         "q_value": fdr * null_share(tests.p_value),
-        "n": outcome.effects.n,
+        "n": counts,
     }
-    if beta:
-        columns["effect_beta"] = _difference(outcome, tests)
     return {name: keep(values, path) for name, values in columns.items()}
 
 
@@ -165,11 +178,15 @@ def _beside(
     return {f"{name}_{label}": keep(values, path) for name, values in columns.items()}
 
 
-def _difference(outcome: Outcome, tests: Tests) -> Array:
+def _difference(study: Study, outcomes: list[Outcome], tests: Tests) -> Array:
     """The change in beta when the M value moves by the effect from the reference's fit."""
-    effect, baseline = tests.effect, tests.hypothesis.baseline
-    if baseline is None:
+    effect, name = tests.effect, tests.hypothesis.name
+    if tests.hypothesis.joint:
         return effect.copy()
-    start = outcome.evidence.projection.mean + outcome.effects.effect @ baseline
+    fits = [outcomes[i] for i in study.bearing(name)]
+    shifts = (
+        np.nan_to_num(o.effects.effect @ o.adjustment.design.named(name).baseline) for o in fits
+    )
+    start = fits[0].evidence.projection.mean + sum(shifts)
     expit = scipy.special.expit
     return expit((start + effect) * np.log(2)) - expit(start * np.log(2))

@@ -23,8 +23,8 @@ def check_replicates(study: Study, projections: list[Regression]) -> None:
         )
     for stratum, projection in zip(study.strata, projections):
         subjects = np.arange(len(stratum.design.matrix))
-        columns = stratum.per_sample(subjects).astype(int)
-        subjects[columns] = study.subjects
+        columns = stratum.columns
+        subjects[columns[columns >= 0]] = study.subjects[columns >= 0]
         if found := harmful_replicates(stratum, projection, subjects):
             sets = [np.flatnonzero(np.isin(columns, members)) for members in found.sets]
             raise InputError(

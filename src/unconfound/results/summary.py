@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from unconfound import __version__
-from unconfound.ingest.account import count_untested
+from unconfound.ingest.account import count_untested, describe_basis
 from unconfound.matrix.blocks import Array, Rows
 from unconfound.results.columns import Associations
 from unconfound.results.suspects import suspect_samples
@@ -26,7 +26,7 @@ TermSummary = TypedDict(
         "lambda": float | None, "lambda_unadjusted": float | None,
         "k": int, "stratum": str, "joint": bool,
         "hits_total": int, "hits_direct": int, "carried_by": list[int], "aliased": bool,
-        "hits_presence": int, "untested": int, "finding": str,
+        "hits_presence": int, "untested": int, "basis": str, "finding": str,
     },
 )  # fmt: skip
 
@@ -51,10 +51,11 @@ class Summary(TypedDict):
 
 
 def summarise_term(
-    direct: Outcome,
+    study: Study,
     hypothesis: Hypothesis,
     found: Associations,
     link: Confounding,
+    k: int,
     settings: dict[str, Any],
 ) -> TermSummary:
     def hits(fdr: Rows | None) -> int:
@@ -74,8 +75,9 @@ def summarise_term(
         "variance_inflation": link.variance_inflation,
         "carried_by": [factor + 1 for factor in link.factors] if link.p_value < 0.05 else [],
         "aliased": link.variance_inflation >= NEARLY_ALIASED,
-        "k": direct.adjustment.k,
-        "stratum": direct.stratum.name,
+        "k": k,
+        "stratum": study.basis_of(hypothesis.name),
+        "basis": describe_basis(study, hypothesis.name),
         "joint": hypothesis.joint,
     }
     return term | {"finding": _finding(term, settings)}

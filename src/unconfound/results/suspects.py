@@ -52,9 +52,10 @@ def _noisy(outcome: Outcome, anyhow: Array, groups: Array) -> Reasons:
     stratum, scale = outcome.evidence.stratum, outcome.evidence.weights.samples.scale
     # The weights see past the hidden factors, but are equal in small studies and with no factors.
     both = quality.variances(stratum.view(anyhow), stratum.design), scale**-2.0
-    whole, beyond = (quality.noisy(stratum.per_sample(variances), groups) for variances in both)
-    for sample, ratio in sorted((beyond | whole).items()):
-        yield sample, f"noisy: {ratio:.1f} times the usual variance"
+    used = np.flatnonzero(stratum.columns >= 0)
+    whole, beyond = (quality.noisy(stratum.per_sample(own)[used], groups[used]) for own in both)
+    for place, ratio in sorted((beyond | whole).items()):
+        yield used[place], f"noisy: {ratio:.1f} times the usual variance"
 
 
 def _gappy(anyhow: Array, groups: Array) -> Reasons:
@@ -65,7 +66,11 @@ def _gappy(anyhow: Array, groups: Array) -> Reasons:
 
 def _outlying(outcomes: list[Outcome], groups: Array) -> Reasons:
     for outcome in outcomes:
-        factors = outcome.stratum.per_sample(outcome.adjustment.hidden)
+        used = np.flatnonzero(outcome.stratum.columns >= 0)
+        factors = outcome.stratum.per_sample(outcome.adjustment.hidden)[used]
         kind = f"{outcome.stratum.name} " if len(outcomes) > 1 else ""
-        for sample, (factor, far) in quality.outlying(factors, groups).items():
-            yield sample, f"an outlier on {kind}factor {factor + 1}, by {far:.0f} robust deviations"
+        for place, (factor, far) in quality.outlying(factors, groups[used]).items():
+            yield (
+                used[place],
+                f"an outlier on {kind}factor {factor + 1}, by {far:.0f} robust deviations",
+            )

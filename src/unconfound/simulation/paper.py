@@ -107,8 +107,8 @@ def _p_values(stratum: Stratum, hidden: Array) -> Iterator[tuple[str, int, Array
     k, analysis = hidden.shape[1], Analysis(stratum)
     oracle = Stratum(stratum.rows, stratum.design.adjusted(hidden))
     fit = project(oracle)
-    known = Estimates(fit, oracle.design.unscaled, fit.variance, fit.df)
-    yield "C known", k, wald(known, oracle.design.hypotheses[0]).p_value
+    known = Estimates(oracle, fit, oracle.design.unscaled, fit.variance, fit.df)
+    yield "C known", k, wald(oracle.design.hypotheses[0], [known]).p_value
     chosen = analysis.choose_k("auto")
     runs = [(method, method, chosen) for method in ("calibrated", "adaptive")]
     runs += [("bc, 2K", "bc", 2 * k), *((method, method, k) for method in GIVEN_K)]

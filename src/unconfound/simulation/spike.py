@@ -14,7 +14,7 @@ from unconfound.config.settings import Calibration
 from unconfound.errors import InputError
 from unconfound.matrix.blocks import Array
 from unconfound.simulation.scoring import score
-from unconfound.stats.analysis import Analysis
+from unconfound.stats.analysis import Analysis, unadjusted_tests
 from unconfound.stats.choose_k import most_factors
 from unconfound.stats.decomposition import Residuals, principal_vectors
 from unconfound.stats.gaps import fill
@@ -46,7 +46,8 @@ def score_methods(
             outcome = analysis.run(method, k, isinstance(rule, str))
             scores = score(next(outcome.tests()).p_value, affected, settings.level)
             yield labels | {"method": method, "k": outcome.adjustment.k, **scores}
-        scores = score(next(outcome.unadjusted_tests()).p_value, affected, settings.level)
+        (plain,) = unadjusted_tests([(made, analysis.projection)], made.design.hypotheses)
+        scores = score(plain.p_value, affected, settings.level)
         yield labels | {"method": "limma", "k": 0, **scores}
 
 

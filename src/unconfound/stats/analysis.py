@@ -1,9 +1,8 @@
 """The steps in a row, in one process. The workflow runs the same ones as jobs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
-from operator import attrgetter
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.decomposition import Spectrum, decompose, gram
 from unconfound.stats.distributions import f_tail
 from unconfound.stats.factors import Factors, factor_analysis
-from unconfound.stats.inference import Estimates, Tests, wald
+from unconfound.stats.inference import Adjusted, Estimates, Tests, wald
 from unconfound.stats.methods import METHODS
 from unconfound.stats.projection import Regression, project
 from unconfound.stats.weights import Scaling, weigh
@@ -48,19 +47,16 @@ class Outcome:
         """With the samples weighted as the method weighs them."""
         return METHODS[self.method].variance.view(self.evidence).stratum
 
-    def tests(self) -> Iterator[Tests]:
-        method, adjustment = METHODS[self.method], self.adjustment
-        evidence = method.variance.view(self.evidence)
-        for family, members in groupby(adjustment.design.hypotheses, attrgetter("family")):
-            estimates = method.variance.of(self.effects, adjustment, family, evidence.stratum.trend)
-            for hypothesis in members:
-                own = estimates.inflated(
-                    method.variance.uneven(evidence), adjustment.design, hypothesis
-                )
-                yield method.test(own, hypothesis, adjustment, evidence)
+    def adjusted(self, family: int) -> Adjusted:
+        variance = METHODS[self.method].variance
+        view = variance.view(self.evidence)
+        return Adjusted(
+            variance.of(view, self.adjustment, self.effects, family), self.adjustment, view
+        )
 
-    def unadjusted_tests(self) -> Iterator[Tests]:
-        return unadjusted_tests(self.evidence.stratum, self.evidence.projection)
+    def tests(self) -> Iterator[Tests]:
+        """Of this stratum's own hypotheses."""
+        return adjusted_tests([self], self.adjustment.design.hypotheses)
 
     def confounding(self, hypothesis: Hypothesis) -> Confounding:
         adjustment, size = self.adjustment, len(hypothesis.contrast)
@@ -76,10 +72,22 @@ class Outcome:
         return Confounding(p_value, inflation, order[clear[order]].tolist())
 
 
-def unadjusted_tests(stratum: Stratum, projection: Regression) -> Iterator[Tests]:
+def adjusted_tests(outcomes: list[Outcome], hypotheses: Iterable[Hypothesis]) -> Iterator[Tests]:
+    """Test each hypothesis on the strata that bear on it."""
+    strata = [(o.adjustment.design, lru_cache(1)(o.adjusted)) for o in outcomes]
+    for h in hypotheses:
+        found = [
+            get(design.named(h.name).family) for design, get in strata if h.name in design.places
+        ]
+        yield METHODS[outcomes[0].method].test(h, found)
+
+
+def unadjusted_tests(
+    strata: Iterable[tuple[Stratum, Regression]], hypotheses: Iterable[Hypothesis]
+) -> Iterator[Tests]:
     """limma's: the design alone, and moderated variances."""
-    estimates = Estimates.moderated(projection, stratum.design.unscaled, stratum.trend)
-    return (wald(estimates, hypothesis) for hypothesis in stratum.design.hypotheses)
+    found = [Estimates.moderated(stratum, projection) for stratum, projection in strata]
+    return (wald(h, [e for e in found if h.name in e.stratum.design.places]) for h in hypotheses)
 
 
 class Analysis:

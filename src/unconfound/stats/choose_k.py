@@ -21,8 +21,9 @@ def choose_k(
 ) -> int:
     """Apply the `factors` setting. `spectrum` is the weighted one."""
     if isinstance(rule, int):
-        _check_range(rule, most_factors(spectrum))
-        return rule
+        if stratum.name == "samples":  # of two strata, the smaller takes what it can
+            _check_range(rule, most_factors(spectrum))
+        return min(rule, most_factors(spectrum))
     if (most := most_by_rule(spectrum)) == 0:
         return 0
     if rule == "bcv":
@@ -54,9 +55,10 @@ def most_by_auto(spectrum: Spectrum) -> int:
 
 def check_feasible(study: Study, rule: str | int, needs_controls: bool) -> None:
     """Refuse, before any analysis, a number of factors that the study cannot support."""
+    if isinstance(rule, int):
+        df = max(stratum.design.df for stratum in study.strata)
+        _check_range(rule, min(df, study.rows.shape[0]) // 2)
     for stratum in study.strata:
-        if isinstance(rule, int):
-            _check_range(rule, min(stratum.design.df, stratum.rows.shape[0]) // 2)
         if needs_controls and stratum.controls is not None:
             count = int(stratum.controls.sum())
             if (rule if isinstance(rule, int) else 1) > count // CONTROLS_PER_FACTOR:

@@ -7,7 +7,7 @@ import numpy as np
 from unconfound.matrix.blocks import WHOLE, Array, Rows, Shard, panels, spans, sweep, total
 from unconfound.study.design import remove
 
-MARGIN = 0.05  # how far above the noise edge, in units of noise, a factor must stand
+MARGIN = 0.1  # how far above the noise edge, in units of noise, a factor must stand
 WIDE = 1500  # past this many samples, a Gram matrix for each thread would take too much memory
 
 

@@ -15,7 +15,7 @@ CHI2_MEDIAN = 0.4549364231195724
 
 def f_tail(statistic: Array, size: int, df: Array | float) -> Array:
     """P(F > statistic). With `size` 1 and t², a two-sided t test; with infinite df, a z test."""
-    if np.isinf(df).any():
+    if np.isinf(df).all():
         return scipy.special.chdtrc(size, size * statistic)
     return scipy.special.fdtrc(size, df, statistic)
 

@@ -19,9 +19,9 @@ def refit(evidence: Evidence, adjustment: Adjustment) -> Regression:
         return projection
     design = adjustment.design.adjusted(adjustment.hidden)
     fit = project(replace(evidence.stratum, design=design), evidence.shard)
-    unscaled = projection.gappy_unscaled.copy()
-    unscaled[fit.gappy[projection.gappy]] = fit.gappy_unscaled
-    fit = replace(fit, gappy=projection.gappy, gappy_unscaled=unscaled)
+    spreads = projection.spreads.copy()
+    spreads[fit.gappy[projection.gappy]] = fit.spreads
+    fit = replace(fit, gappy=projection.gappy, spreads=spreads)
     fit = _fit_gappy(evidence, adjustment, fit, _afforded(evidence, adjustment) < adjustment.k)
     return replace(fit, variance=np.where(projection.testable, fit.variance, np.nan))
 
@@ -114,6 +114,8 @@ def subtract_complete(evidence: Evidence, adjustment: Adjustment, effect: Array)
 
 def subtract(evidence: Evidence, adjustment: Adjustment) -> Regression:
     """Only the features with gaps are read again."""
+    if adjustment.k == 0:  # then the held-out variance is the residual one
+        return replace(evidence.projection, variance=evidence.projection.variance[:, None])
     adjusted = subtract_complete(evidence, adjustment, evidence.projection.effect)
     share = Blend.of(adjustment).share
     return _fit_gappy(evidence, adjustment, adjusted, evidence.projection.testable, share)

@@ -18,6 +18,7 @@ from unconfound.study.design import Design
 RIDGE = 1e-11  # lets a covariate go unobserved, as when a whole batch is missing
 SINGULAR = 1e-8
 BATCH_CELLS = 2**20
+SHARED = 4
 
 
 @dataclass(frozen=True)
@@ -25,27 +26,30 @@ class Filled:
     values: Array  # g x n
     observed: Array  # g
     df: Array  # g
-    unscaled: Array  # g x t x t: the tested block of (XᵀX)⁻¹ over each row's samples
+    unscaled: Array  # g x t x t, if asked for: the tested block of (XᵀX)⁻¹ over each row's samples
 
 
-def fill(block: Array, design: Design, weights: Array | None = None) -> Filled:
+def fill(
+    block: Array, design: Design, weights: Array | None = None, covariance: bool = False
+) -> Filled:
     """Fill the gaps of each row with its fit on the design."""
+    tested = design.basis.T @ design.estimator[:, : None if covariance else 0]
     if weights is not None and weights.size:
-        return _fill_weighted(block, design, weights)
-    (g, n), t = block.shape, len(design.tested)
+        return _fill_weighted(block, design.basis, tested, weights)
+    (g, n), t = block.shape, tested.shape[1]
     missing = np.isnan(block)
     counts = np.count_nonzero(missing, axis=1)
     # Rows are solved in batches of one size. The padding points at one more sample, all zeros.
     values = np.zeros((g, n + 1))
     np.copyto(values[:, :n], block, where=~missing)
     basis = np.vstack([design.basis, np.zeros(design.basis.shape[1])])
-    tested = design.basis.T @ design.estimator
     coefficients = values @ basis
     unscaled, lost = np.zeros((g, t, t)), np.zeros(g, dtype=int)
-    for rows, places in _batches(missing, counts, basis.shape[1]):
+    for rows, places in _batches(missing, counts, basis.shape[1], t):
         fitted, unscaled[rows], lost[rows] = _solve(basis[places], coefficients[rows], tested)
         values[rows[:, None], places] = fitted
-    return Filled(values[:, :n], n - counts, design.df - counts + lost, unscaled + design.unscaled)
+    unscaled += tested.T @ tested
+    return Filled(values[:, :n], n - counts, design.df - counts + lost, unscaled)
 
 
 def mean_weight(weights: Array) -> Array:
@@ -55,23 +59,34 @@ def mean_weight(weights: Array) -> Array:
     return np.maximum(weights.sum(axis=1), 1e-30) / np.maximum(np.count_nonzero(weights, axis=1), 1)
 
 
-def _fill_weighted(block: Array, design: Design, weights: Array) -> Filled:
+def _fill_weighted(block: Array, basis: Array, tested: Array, weights: Array) -> Filled:
     """Weighted least squares. A cell becomes its fit, plus its relative weight by its residual."""
-    basis, tested = design.basis, design.basis.T @ design.estimator
     (n, d), seen = basis.shape, ~np.isnan(block)
     weights, block = weights * seen / mean_weight(weights)[:, None], np.where(seen, block, 0)
-    step, parts = max(BATCH_CELLS // (n * d), 1), []
-    for rows in (slice(at, at + step) for at in range(0, len(block), step)):
-        moments = ((weights[rows] * block[rows]) @ basis)[:, :, None]
-        sides = np.concatenate([moments, np.broadcast_to(tested, (len(moments), *tested.shape))], 2)
-        parts.append(_solve_complement((basis.T * (1 - weights[rows, None])) @ basis, sides))
-    solved, lost = map(np.concatenate, zip(*parts))
+    moments, lost = (weights * block) @ basis, np.empty(len(block), dtype=int)
+    solved = np.empty((len(block), d, 1 + tested.shape[1]))
+    _, kinds, counts = np.unique(
+        np.vecdot(weights, _general(n)), return_inverse=True, return_counts=True
+    )
+    for kind in np.flatnonzero(counts >= SHARED):  # rows with the same weights share a solution
+        rows = np.flatnonzero(kinds == kind)
+        leverage = (basis.T * (1 - weights[rows[:1], None])) @ basis
+        found, lost[rows] = _solve_complement(leverage, np.hstack([tested, moments[rows].T])[None])
+        solved[rows, :, 1:], solved[rows, :, 0] = (
+            found[..., : len(tested.T)],
+            found[0].T[len(tested.T) :],
+        )
+    single = np.flatnonzero(counts[kinds] < SHARED)
+    for rows in np.array_split(single, len(single) * n * d // BATCH_CELLS + 1):
+        sides = [moments[rows, :, None], np.broadcast_to(tested, (len(rows), *tested.shape))]
+        leverage = (basis.T * (1 - weights[rows, None])) @ basis
+        solved[rows], lost[rows] = _solve_complement(leverage, np.concatenate(sides, axis=2))
     fitted, observed = solved[:, :, 0] @ basis.T, seen.sum(axis=1)
     values = fitted + weights * (block - fitted)
     return Filled(values, observed, observed - d + lost, tested.T @ solved[:, :, 1:])
 
 
-def _batches(missing: Array, counts: Array, width: int) -> Iterator[tuple[Array, Array]]:
+def _batches(missing: Array, counts: Array, width: int, t: int) -> Iterator[tuple[Array, Array]]:
     """Group the rows by their number of gaps; yield them with the gaps' padded positions."""
     n = missing.shape[1]
     places = np.append(np.flatnonzero(missing) % n, n)
@@ -80,7 +95,7 @@ def _batches(missing: Array, counts: Array, width: int) -> Iterator[tuple[Array,
     sizes = np.where(counts < n, -(-counts // grain) * grain, 0)
     for size in np.unique(sizes[sizes > 0]):
         alike = np.flatnonzero(sizes == size)
-        step = max(BATCH_CELLS // (size * width), 1)
+        step = max(BATCH_CELLS // (max(size, t) * width), 1)
         for at in range(0, len(alike), step):
             rows, rank = alike[at : at + step], np.arange(size)
             yield rows, places[np.where(rank < counts[rows, None], starts[rows, None] + rank, -1)]
@@ -105,12 +120,17 @@ def _solve(gone: Array, coefficients: Array, tested: Array) -> tuple[Array, Arra
     return (gone @ solved[:, :, :1])[:, :, 0], tested.T @ (solved[:, :, 1:] - tested), lost
 
 
+def _general(size: int) -> Array:
+    """A vector in general position."""
+    return np.sqrt(np.arange(2, size + 2) * np.pi) % 1
+
+
 def _solve_complement(leverage: Array, sides: Array) -> tuple[Array, Array]:
     """Solve (I - leverage) x = sides, and count the null directions of each matrix."""
     g, size, _ = leverage.shape
     system = np.subtract((1 + RIDGE) * np.eye(size), leverage, out=leverage)
     # A side in general position blows up where the matrix is singular, which is rare.
-    probe = np.broadcast_to(np.sqrt(np.arange(2, size + 2) * np.pi)[:, None] % 1, (g, size, 1))
+    probe = np.broadcast_to(_general(size)[:, None], (g, size, 1))
     solved = np.linalg.solve(system, np.concatenate([sides, probe], axis=2))
     suspect = np.abs(solved[:, :, -1]).max(axis=1) > 1e4
     lost = np.zeros(g, dtype=int)

@@ -1,16 +1,18 @@
 """Standard errors, t and F tests."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from unconfound.matrix.blocks import Array, sweep
+from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.distributions import TTail, f_tail
-from unconfound.stats.noise import Unevenness
+from unconfound.stats.pooling import Contrast, Part, pool
 from unconfound.stats.projection import Regression
-from unconfound.study.design import Design, Hypothesis
-
-INESTIMABLE = 1e6  # gaps that inflate a coefficient's variance this much have removed it
+from unconfound.stats.unevenness import EVEN, Unevenness
+from unconfound.study import Stratum
+from unconfound.study.design import Hypothesis
 
 
 @dataclass(frozen=True)
@@ -27,66 +29,105 @@ class Tests:
 
 @dataclass(frozen=True)
 class Estimates:
-    """Effects whose covariance is `variance * unscaled`, or a gappy feature's own multiple."""
+    """A stratum's effects. A complete feature's have the covariance `variance * unscaled`."""
 
+    stratum: Stratum
     fit: Regression
     unscaled: Array  # t x t
     variance: Array
     df: Array
+    uneven: Unevenness = EVEN
 
     @classmethod
-    def moderated(
-        cls, fit: Regression, unscaled: Array, trend: bool, worth: float = 1.0
-    ) -> "Estimates":
-        """On a plain least-squares fit, these give limma's test."""
-        variance, prior = fit.moderate(fit.variance, trend, worth)
-        return cls(fit, unscaled, variance, worth * fit.df + prior)
+    def moderated(cls, stratum: Stratum, fit: Regression, uneven: Unevenness = EVEN) -> "Estimates":
+        """Of a plain least-squares fit. These give limma's test."""
+        variance, prior = fit.moderate(fit.variance, stratum.trend)
+        return cls(stratum, fit, stratum.design.unscaled, variance, fit.df + prior, uneven)
 
-    def inflated(self, uneven: Unevenness, design: Design, hypothesis: Hypothesis) -> "Estimates":
-        inflation = uneven.inflation(design, hypothesis, self.fit.mean)
-        return replace(self, variance=self.variance * inflation)
+    def variance_for(self, hypothesis: Hypothesis) -> Array:
+        """The variance that makes up for a feature's gaps, as if it were complete."""
+        design, fit = self.stratum.design, self.fit
+        variance = self.variance * self.uneven.inflation(hypothesis.name, fit.mean)
+        # A variance that is not moderated is zero where the design fits exactly.
+        variance[variance == 0] = 1e-16 * np.square(fit.effect[variance == 0]).max(axis=1)
+        if fit.gappy.any():
+            own = fit.spreads[:, 1 + design.places[hypothesis.name]]
+            if hypothesis.joint:
+                root = hypothesis.standardising(self.unscaled)
+                squares = np.square(fit.effect[fit.gappy] @ root).sum(axis=1)
+                variance[fit.gappy] *= (squares + 1e-200) / (own + 1e-200)
+            else:
+                variance[fit.gappy] *= own / self._unit(hypothesis)
+        return variance
+
+    def _unit(self, hypothesis: Hypothesis) -> float:
+        return float(hypothesis.contrast[0] @ self.unscaled @ hypothesis.contrast[0])
+
+    def contrast(self, hypothesis: Hypothesis) -> Contrast:
+        """For a hypothesis of this stratum's own."""
+        variance = self.variance_for(hypothesis)
+        if hypothesis.joint:
+            squares = np.square(self.fit.effect @ hypothesis.standardising(self.unscaled))
+            return Contrast(np.sqrt(squares.mean(axis=1)), variance, self.df)
+        effect = self.fit.effect @ hypothesis.contrast[0]
+        return Contrast(effect, variance * self._unit(hypothesis), self.df)
+
+    def part(self, name: str) -> Part:
+        variance = self.variance_for(self.stratum.design.named(name))
+        return Part(self.fit.effect, self.unscaled, self.stratum.reach, variance, self.df)
 
 
-def wald(estimates: Estimates, hypothesis: Hypothesis, *_: object) -> Tests:
-    """A t test, or an F test for a joint hypothesis."""
-    fit, variance, df = estimates.fit, estimates.variance, estimates.df
-    contrast, gappy = hypothesis.contrast, fit.gappy
-    effect, size = fit.effect @ contrast.T, len(contrast)
-    common = contrast @ estimates.unscaled @ contrast.T
-    own = contrast @ fit.gappy_unscaled @ contrast.T
-    lost = (np.einsum("gtt->gt", own) > INESTIMABLE * np.diag(common)).any(axis=1)
-    untested = np.isnan(variance)
-    untested[np.flatnonzero(gappy)[lost]] = True
-    effect[untested] = np.nan
+@dataclass(frozen=True)
+class Adjusted:
+    """Estimates, and what they came from."""
 
-    variance = np.maximum(
-        variance, 1e-200
-    )  # zero, if it is not moderated and the design fits exactly
-    if hypothesis.joint:
-        own[lost] = common
-        solved = effect @ np.linalg.inv(common)
-        solved[gappy] = np.linalg.solve(own, effect[gappy, :, None])[:, :, 0]
-        statistic = np.vecdot(effect, solved) / (size * variance)
-        effect = se = np.full(len(variance), np.nan)
+    estimates: Estimates
+    adjustment: Adjustment
+    evidence: Evidence
+
+
+def wald(hypothesis: Hypothesis, strata: Sequence[Estimates]) -> Tests:
+    """A t test, or an F test for a joint hypothesis, on the strata that bear on it."""
+    if len(strata) > 1:
+        found = pool(hypothesis.contrast, *(own.part(hypothesis.name) for own in strata))
     else:
-        effect, se = effect[:, 0], variance * common[0, 0]
-        se[gappy], se[untested] = variance[gappy] * own[:, 0, 0], np.nan
-        statistic = effect / np.sqrt(se, out=se)
-
-    return Tests(hypothesis, effect, se, statistic, df, _p_values(statistic, size, df))
+        found = strata[0].contrast(strata[0].stratum.design.named(hypothesis.name))
+    return tested(hypothesis, found)
 
 
-def _p_values(statistic: Array, size: int, df: Array) -> Array:
+def tested(hypothesis: Hypothesis, found: Contrast) -> Tests:
+    se, df = np.sqrt(found.variance), found.df
+    effect = np.where(np.isnan(se), np.nan, found.effect)
+    if hypothesis.joint:
+        statistic, blank = np.square(effect / se), np.full(len(se), np.nan)
+        return Tests(
+            hypothesis, blank, blank, statistic, df, f_tail(statistic, len(hypothesis.contrast), df)
+        )
+    if not hypothesis.least:
+        return Tests(
+            hypothesis, effect, se, statistic := effect / se, df, _two_sided(statistic, df)
+        )
+    # The chance of so large an effect if its true size is the least (McCarthy & Smyth 2009).
+    near, far = ((np.abs(effect) + sign * hypothesis.least) / se for sign in (-1, 1))
+    beyond = _two_sided(near, df) / 2
+    p_value = np.where(near > 0, beyond, 1 - beyond) + _two_sided(far, df) / 2
+    return Tests(hypothesis, effect, se, np.sign(effect) * np.maximum(near, 0), df, p_value)
+
+
+def plain(hypothesis: Hypothesis, strata: Sequence[Adjusted]) -> Tests:
+    return wald(hypothesis, [own.estimates for own in strata])
+
+
+def _two_sided(statistic: Array, df: Array) -> Array:
     """Complete features share their df, so their t tests come from one table."""
-    p_value, most = np.empty(len(statistic)), float(df.max())
-    shared = TTail(most) if size == 1 and 0 < most < np.inf else None
+    p_value, most = np.empty(len(statistic)), float(np.fmax.reduce(df))
+    shared = TTail(most) if 0 < most < np.inf else None
 
     def test(span: slice, block: Array) -> None:
         values, rest = block[:, 0], np.ones(len(block), dtype=bool)
         if shared is not None:
             p_value[span], rest = shared(values), df[span] != most
-        squares = values[rest] ** 2 if size == 1 else values[rest]
-        p_value[span][rest] = f_tail(squares, size, df[span][rest])
+        p_value[span][rest] = f_tail(values[rest] ** 2, 1, df[span][rest])
 
     list(sweep(statistic[:, None], test))
     return p_value

@@ -96,7 +96,7 @@ def _positions(block: Array, design: Design, sizes: tuple[int, ...]) -> Iterator
     With r = e / (1 - h), leaving a sample out takes w r off an effect, and e r off the squares.
     """
     block = block[2 * np.isnan(block).sum(axis=1) <= len(block.T)]
-    filled, free = fill(block, design), 1 - np.vecdot(design.basis, design.basis)
+    filled, free = fill(block, design, covariance=True), 1 - np.vecdot(design.basis, design.basis)
     residuals, pull = remove(design.basis, filled.values), design.estimator[:, 0]
     squares = np.vecdot(residuals, residuals)
     usable = (filled.df > 1) & (filled.unscaled[:, 0, 0] < 10 * design.unscaled[0, 0])

@@ -12,6 +12,8 @@ from unconfound.study import Stratum, Study, Untested
 from unconfound.study.design import Design
 
 CONSTANT = 1e-12  # a residual this small against the values is rounding error
+INESTIMABLE = 1e6  # gaps that inflate a coefficient's variance this much have removed it
+COVARIANCE_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,9 @@ class Regression:
     mean: Array  # p
     depth: Array  # p: the mean weight of its cells, by which its variance is expected to be less
     gappy: Array  # p: whether the feature has gaps or weights of its own, and can be fitted
-    gappy_unscaled: Array  # one t x t for each of those
+    # For each of those: how many times its variance exceeds a complete feature's, on average, and
+    # then for each hypothesis what `_spreads` gives.
+    spreads: Array
 
     @property
     def testable(self) -> Array:
@@ -51,7 +55,7 @@ class Regression:
 
     def take(self, rows: Array) -> "Regression":
         """These features, or those that a mask keeps."""
-        own = {"gappy_unscaled": (np.cumsum(self.gappy) - 1)[rows][self.gappy[rows]]}
+        own = {"spreads": (np.cumsum(self.gappy) - 1)[rows][self.gappy[rows]]}
         return Regression(*(getattr(self, f.name)[own.get(f.name, rows)] for f in fields(self)))
 
 
@@ -77,8 +81,11 @@ def regress(
     unscaled = np.empty((0, t, t))
     scores, depth = block @ design.basis, mean_weight(weights)
     gappy = np.isnan(scores[:, 0]) | bool(weights.shape[1])
+    if gappy.any() and p > (step := max(COVARIANCE_CELLS // t**2, 1)):
+        parts = (slice(at, at + step) for at in range(0, p, step))
+        return Regression.join(regress(block[s], design, weights[s], share, k) for s in parts)
     if gappy.any():
-        filled = fill(block[gappy], design, weights[gappy])
+        filled = fill(block[gappy], design, weights[gappy], covariance=True)
         block = block.copy()
         block[gappy], observed[gappy], df[gappy] = filled.values, filled.observed, filled.df
         scores[gappy] = filled.values @ design.basis
@@ -105,7 +112,31 @@ def regress(
     if share is not None:
         on_factors = scores[:, scores.shape[1] - k :]
         variance = np.outer(variance, share[k:].sum(axis=0)) + on_factors**2 @ share[:k]
-    return Regression(effect, variance, df, observed, mean, depth, gappy, unscaled)
+    spreads = np.empty((len(unscaled), 1 + len(design.hypotheses)))
+    if len(unscaled):
+        spreads[:, 0] = np.einsum("gst,st->g", unscaled, design.information) / t
+        spreads[:, 1:] = _spreads(design, effect[gappy], unscaled)
+    return Regression(effect, variance, df, observed, mean, depth, gappy, spreads)
+
+
+def _spreads(design: Design, effect: Array, unscaled: Array) -> Array:
+    """A t test's unscaled variance, or an F test's sum of squares. NaN where gaps forbid a test."""
+    rows = np.vstack([hypothesis.contrast for hypothesis in design.hypotheses])
+    starts = np.cumsum([0, *(len(hypothesis.contrast) for hypothesis in design.hypotheses)])[:-1]
+    variances = np.einsum("gtt->gt", unscaled)[:, np.abs(rows).argmax(axis=1)] * np.vecdot(
+        rows, rows
+    )
+    mixed = np.count_nonzero(rows, axis=1) > 1
+    variances[:, mixed] = np.vecdot(rows[mixed] @ unscaled, rows[mixed])
+    lost = variances > INESTIMABLE * np.vecdot(rows @ design.unscaled, rows)
+    found = np.where(np.logical_or.reduceat(lost, starts, axis=1), np.nan, variances[:, starts])
+    for column, hypothesis in zip(found.T, design.hypotheses):
+        if hypothesis.joint:
+            kept, contrast = ~np.isnan(column), hypothesis.contrast
+            size = effect[kept] @ contrast.T
+            solved = np.linalg.solve(contrast @ unscaled[kept] @ contrast.T, size[:, :, None])
+            column[kept] = np.vecdot(size, solved[:, :, 0])
+    return found
 
 
 def with_rows(whole: Regression, rows: Array, fit: Regression) -> Regression:
@@ -113,9 +144,9 @@ def with_rows(whole: Regression, rows: Array, fit: Regression) -> Regression:
     merged = {name: getattr(whole, name).copy() for name in ("effect", "variance", "df")}
     for name, values in merged.items():
         values[rows] = getattr(fit, name)
-    unscaled = whole.gappy_unscaled.copy()
-    unscaled[np.flatnonzero(rows[whole.gappy])[fit.gappy]] = fit.gappy_unscaled
-    return replace(whole, gappy_unscaled=unscaled, **merged)
+    spreads = whole.spreads.copy()
+    spreads[np.flatnonzero(rows[whole.gappy])[fit.gappy]] = fit.spreads
+    return replace(whole, spreads=spreads, **merged)
 
 
 def untested_codes(study: Study, fit: Regression, tested: Array) -> Array:

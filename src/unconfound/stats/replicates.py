@@ -20,7 +20,6 @@ MOST_PROBED, LARGEST_SET, BATCH_CELLS = 1000, 24, 2**21
 TIGHTNESS = {1: 0.1, 2: 0.25, 3: 0.4, 4: 0.5, 6: 0.6, 12: 0.7}
 GAP, FEW_SETS, LEAST_CORRELATION = 0.9, 4, 0.2
 FEW_VALUES = 12  # a tested number with no more is a series of doses or times
-UNRELATED = 0.8  # a subject whose samples are this far apart, against strangers', is none
 MOST_INFLATION = 1.2
 
 
@@ -90,7 +89,7 @@ def harmful_replicates(
 ) -> Replicates | None:
     """Find near-copies that would break the error rate. `subjects` numbers each column's."""
     design, n = stratum.design, len(subjects)
-    full = projection.testable & (projection.n >= min(0.9 * n, np.median(projection.n)))
+    full = (projection.variance > 0) & (projection.n >= min(0.9 * n, np.median(projection.n)))
     if stratum.trend:  # counting noise hides the likeness of faint features
         full &= projection.mean >= np.median(projection.mean[full])
     features = some_features(projection, full, glimpse.affordable(n))
@@ -107,14 +106,10 @@ def harmful_replicates(
     sets = _isolated(space, probed)
     levels = glimpse.codes(design.matrix[:, design.tested])
     cells = _cells(design, len(sets))
-    if misnamed := _unrelated(values, sorted({s.members[0] for s in sets}), levels, subjects):
-        cells, subjects = levels, np.arange(n)
     sets = [s for s in sets if np.isin(cells, cells[s.members]).sum() > len(s.members)]
     single = np.setdiff1d(probed, [sample for found in sets for sample in found.members])
     sets = [s for s in sets if np.ptp(subjects[s.members])]
-    sets = _beyond_chance(
-        [s for s in sets if misnamed or _replicated(s.members, residuals, levels)]
-    )
+    sets = _beyond_chance([s for s in sets if _replicated(s.members, residuals, levels)])
     if 0 < len(sets) < FEW_SETS:  # beside an outlier, the rest of a small group seem alike
         usual = space.usual_distance(single)
         sets = _beyond_chance([s for s in sets if s.inside < max(TIGHTNESS.values()) * usual])
@@ -154,17 +149,6 @@ def _cells(design: Design, sets: int) -> Array:
     planned = counts <= np.clip(sets // 2, 2, FEW_VALUES)
     planned[design.tested] = counts[design.tested] <= FEW_VALUES
     return glimpse.codes(design.matrix[:, planned])
-
-
-def _unrelated(values: Array, samples: list[int], levels: Array, subjects: Array) -> bool:
-    """Whether, across the tested levels, a subject's samples are no more alike than strangers'."""
-    across = levels[samples, None] != levels[samples]
-    own = subjects[samples, None] == subjects[samples]
-    if not ((across & own).any() and (across & ~own).any()):
-        return False
-    points = values[:, samples] / values.std(axis=1)[:, None]  # as if `subject` were not fitted
-    distances = _Space(points, np.zeros((len(own), 0))).distances(np.arange(len(own)))
-    return bool(distances[across & own].mean() > UNRELATED * distances[across & ~own].mean())
 
 
 def _replicated(members: Array, residuals: _Space, levels: Array) -> bool:

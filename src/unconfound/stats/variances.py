@@ -1,13 +1,10 @@
 """A method's second part: where a feature's variance comes from."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.effects import Blend, refit, subtract
 from unconfound.stats.inference import Estimates
-from unconfound.stats.noise import Unevenness
 from unconfound.stats.projection import Regression
 
 
@@ -20,12 +17,9 @@ class Variance:
         """The samples, as this variance weighs them."""
         return evidence
 
-    def uneven(self, evidence: Evidence) -> Unevenness:
-        return Unevenness()
-
-    def of(self, fit: Regression, adjustment: Adjustment, family: int, trend: bool) -> Estimates:
+    def of(self, view: Evidence, adjustment: Adjustment, fit: Regression, family: int) -> Estimates:
         """The estimates, with the variances that a family's tests use."""
-        return Estimates(fit, adjustment.unscaled, fit.variance, fit.df)
+        return Estimates(view.stratum, fit, adjustment.unscaled, fit.variance, fit.df)
 
     def chance(self, adjustment: Adjustment) -> tuple[float, float]:
         """The scale of a factor's confounding statistic by chance, and that scale's own df."""
@@ -35,9 +29,9 @@ class Variance:
 class LikelihoodVariance(Variance):
     """The factors cost no degrees of freedom, and the variance counts as known."""
 
-    def of(self, fit: Regression, adjustment: Adjustment, family: int, trend: bool) -> Estimates:
-        variance = fit.variance * fit.df / (fit.df + adjustment.k)
-        return Estimates(fit, adjustment.unscaled, variance, np.full(len(fit.df), np.inf))
+    def of(self, view: Evidence, adjustment: Adjustment, fit: Regression, family: int) -> Estimates:
+        variance, df = fit.variance * fit.df / (fit.df + adjustment.k), np.full(len(fit.df), np.inf)
+        return Estimates(view.stratum, fit, adjustment.unscaled, variance, df)
 
 
 class HeldOutVariance(Variance):
@@ -48,14 +42,17 @@ class HeldOutVariance(Variance):
     def view(self, evidence: Evidence) -> Evidence:
         return evidence.whitened()
 
-    def uneven(self, evidence: Evidence) -> Unevenness:
-        return evidence.weights.samples.noise
-
-    def of(self, fit: Regression, adjustment: Adjustment, family: int, trend: bool) -> Estimates:
+    def of(self, view: Evidence, adjustment: Adjustment, fit: Regression, family: int) -> Estimates:
         column = family if adjustment.doubt.shape[1] > 1 else 0
         worth = Blend.of(adjustment).df[column] / (adjustment.design.df - adjustment.k)
-        own = replace(fit, variance=fit.variance[:, column])
-        return Estimates.moderated(own, adjustment.unscaled, trend, worth)
+        variance, prior = fit.moderate(fit.variance[:, column], view.stratum.trend, worth)
+        # As far as the factors stay in, so does their unevenness.
+        samples, strength = view.weights.samples, np.diag(adjustment.moments.loadings)
+        left = np.minimum(adjustment.doubt[:, column], 1) @ strength / (strength.sum() or 1)
+        uneven = samples.noise.towards(samples.whole, left)
+        return Estimates(
+            view.stratum, fit, adjustment.unscaled, variance, worth * fit.df + prior, uneven
+        )
 
     def chance(self, adjustment: Adjustment) -> tuple[float, float]:
         k, m = adjustment.k, adjustment.design.df

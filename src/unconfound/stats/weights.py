@@ -78,8 +78,5 @@ def _usable(stratum: Stratum, projection: Regression) -> Array:
     if projection.gappy.any():
         least = min(LEAST_COVERAGE * design.df, np.median(projection.df[used]))
         used &= projection.df >= least
-        inflation = np.einsum(
-            "gst,st->g", projection.gappy_unscaled, np.linalg.inv(design.unscaled)
-        )
-        used[projection.gappy] &= inflation * LEAST_PRECISION < len(design.tested)
+        used[projection.gappy] &= projection.spreads[:, 0] * LEAST_PRECISION < 1
     return used

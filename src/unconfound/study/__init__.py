@@ -1,13 +1,14 @@
 """A validated study: what ingestion hands to the statistics."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from unconfound.matrix.blocks import Array, Rows
-from unconfound.matrix.stores import GroupMeans, Scaled, Selected
+from unconfound.matrix.stores import Scaled, Selected
 from unconfound.study.design import Design
 
 
@@ -28,16 +29,22 @@ class Stratum:
     rows: Rows
     design: Design
     name: str = "samples"
-    units: Array | None = None  # each sample's column, where columns are subject means
+    units: Array | None = None  # each sample's column, if they differ; -1 if it has none
     trend: bool = False  # whether the variance prior follows a feature's mean
     controls: Array | None = None  # which features are negative controls
     scale: Array | float = 1.0  # what each column was multiplied by
     precision: Rows | None = None  # each cell's weight, beyond that of its column
+    clusters: Array | None = None  # within subjects: each column's subject
+    merge: Callable[[Array], Array] = np.asarray  # from the samples to its columns
+    reach: Array = field(default_factory=lambda: np.ones((1, 1)))  # see `pooling.Part`
+
+    @property
+    def columns(self) -> Array:
+        return np.arange(len(self.design.matrix)) if self.units is None else self.units
 
     def view(self, block: Array) -> Array:
         """Rows of the study's matrix, as this stratum sees them."""
-        means = block if self.units is None else GroupMeans(block, self.units)[0 : len(block)]
-        return means * self.scale
+        return self.merge(block) * self.scale
 
     def cell_weights(self, span: slice) -> Array:
         """With no columns, if the cells count alike."""
@@ -53,9 +60,9 @@ class Stratum:
         return replace(self, rows=rows, design=design, scale=self.scale * scale)
 
     def per_sample(self, values: Array) -> Array:
-        """One row for each sample: a subject's values are repeated for each of its samples."""
+        """One row for each sample: its column's values, or zeros if it has none."""
         values = (values.T / self.scale).T
-        return values if self.units is None else values[self.units]
+        return np.where(self.columns >= 0, values[self.columns].T, 0).T
 
     def with_controls(self, rows: Array) -> Array:
         """A mask of these features and the controls."""
@@ -85,6 +92,7 @@ class Label:
 class Study:
     samples: list[str]
     rows: Rows  # features x samples, on the scale of the analysis
+    design: Design  # on all the samples, and without `subject`
     strata: list[Stratum]
     values: str  # the scale of the input
     untested: Array  # each feature's `Untested` code
@@ -94,6 +102,18 @@ class Study:
     source: str = "samples"  # the sample sheet's name, for messages
     subject: str | None = None  # its column that ties samples together
     labels: tuple[Label, ...] = ()
+    observed: Array | None = None  # with two strata: the samples in which each feature was seen
+
+    def bearing(self, name: str) -> list[int]:
+        """The strata that bear on a hypothesis, the one that it rests on most first."""
+        designs = [stratum.design for stratum in self.strata]
+        found = [i for i, design in enumerate(designs) if name in design.places]
+        return sorted(found, key=lambda i: -designs[i].named(name).share)
+
+    def basis_of(self, name: str) -> str:
+        """The name of that stratum, or "both" if the other counts too."""
+        lead = self.strata[self.bearing(name)[0]]
+        return lead.name if lead.design.named(name).share > 0.99 else "both"
 
     @property
     def subjects(self) -> Array:

@@ -16,6 +16,8 @@ class Hypothesis:
     contrast: Array  # rows x tested columns
     baseline: Array | None = None  # times the coefficients: from a feature's mean to the reference
     family: int = 0  # a tested term, together with those that it interacts with
+    least: float = 0  # for a t test: the size that the effect must exceed
+    share: float = 1  # in a stratum: how much of the study's hypothesis of this name rests on it
 
     @property
     def joint(self) -> bool:
@@ -32,6 +34,7 @@ class Design:
     matrix: Array  # X: n x d, of full column rank
     tested: Array  # the t tested columns
     hypotheses: tuple[Hypothesis, ...]
+    kin: Array | int = 0  # each tested column's family, from 0
 
     @classmethod
     def testing(cls, matrix: Array, column: int) -> "Design":
@@ -61,6 +64,18 @@ class Design:
         return self.estimator.T @ self.estimator
 
     @cached_property
+    def information(self) -> Array:
+        return np.linalg.inv(self.unscaled)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Of the hypotheses, by name."""
+        return {hypothesis.name: place for place, hypothesis in enumerate(self.hypotheses)}
+
+    def named(self, name: str) -> Hypothesis:
+        return self.hypotheses[self.places[name]]
+
+    @cached_property
     def averaging(self) -> Array:
         """A row's scores on the basis, times this, give its weighted mean: X starts with ones."""
         first = self.matrix[:, 0]
@@ -73,11 +88,8 @@ class Design:
     @property
     def families(self) -> list[Hypothesis]:
         """Each family's joint hypothesis, which no choice of reference levels changes."""
-        rows = np.eye(len(self.tested))
-        members = np.zeros((max(h.family for h in self.hypotheses) + 1, len(rows)), dtype=bool)
-        for hypothesis in self.hypotheses:
-            members[hypothesis.family] |= hypothesis.contrast.any(axis=0)
-        return [Hypothesis("", rows[own], family=i) for i, own in enumerate(members)]
+        rows, kin = np.eye(len(self.tested)), np.broadcast_to(self.kin, len(self.tested))
+        return [Hypothesis("", rows[kin == i], family=i) for i in range(kin.max() + 1)]
 
     def scaled(self, scale: Array) -> "Design":
         return replace(self, matrix=self.matrix * scale[:, None])
@@ -91,3 +103,9 @@ def remove(basis: Array, block: Array) -> Array:
     """Take the fit on an orthonormal basis (n x d) out of each row."""
     fitted = (block @ basis) @ basis.T
     return np.subtract(block, fitted, out=fitted)
+
+
+def span(columns: Array) -> Array:
+    """An orthonormal basis of columns whose lengths are about one, or else rounding error."""
+    left, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return left[:, sizes > 1e-7]

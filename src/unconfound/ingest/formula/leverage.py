@@ -10,17 +10,30 @@ from unconfound.errors import InputError, listing
 from unconfound.ingest.formula.rank import standardised
 from unconfound.ingest.formula.terms import Term
 from unconfound.matrix.blocks import Array
-from unconfound.study import Stratum
+from unconfound.matrix.stores import Groups
+from unconfound.study.design import Design
 
 # A small study's t test has heavy tails of its own, so it bears more (docs/samples.md).
 SAFE_SHARE, SMALL_STUDY, MOST_SHARE = 0.3, 5, 0.95
 
 
-def check_leverage(source: str, plan: Stratum, tested: list[Term], sheet: pd.DataFrame) -> None:
-    """`tested` has the terms of the plan's last columns. `sheet` is indexed by sample id."""
-    design, start = plan.design, 0
-    safe = min(SAFE_SHARE + SMALL_STUDY / (design.df + 2), MOST_SHARE)
-    columns = plan.per_sample(np.arange(len(design.matrix))).astype(int)
+def check_leverage(
+    source: str, design: Design, tested: list[Term], sheet: pd.DataFrame, subject: str | None
+) -> None:
+    """`tested` has the terms of the design's last columns. `sheet` is indexed by sample id."""
+    subjects = Groups(pd.factorize(sheet[subject] if subject else sheet.index)[0])
+    for term in tested if subject else []:  # a subject's own has one value for each
+        matrix = np.column_stack([np.ones(subjects.count), subjects(term.values.T).T])
+        if np.allclose(matrix[subjects.codes, 1:], term.values, rtol=1e-9, atol=0):
+            means = Design(matrix, np.arange(1, matrix.shape[1]), ())
+            _check(source, means, [term], sheet, subjects.codes)
+    _check(source, design, tested, sheet, np.arange(len(sheet)))
+
+
+def _check(
+    source: str, design: Design, tested: list[Term], sheet: pd.DataFrame, columns: Array
+) -> None:
+    start, safe = 0, min(SAFE_SHARE + SMALL_STUDY / (design.df + 2), MOST_SHARE)
     for term in tested:
         own = design.estimator[:, start : start + len(term.coefficients)]
         start += own.shape[1]

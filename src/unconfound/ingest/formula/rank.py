@@ -18,28 +18,14 @@ def standardised(values: Array) -> Array:
     return centred / np.where(lengths > 1e-13 * np.linalg.norm(values, axis=0), lengths, np.inf)
 
 
-def dependent_columns(values: Array) -> list[int]:
-    """The columns that the intercept and the columns before them already span."""
-    columns, dependent = standardised(values), []
-    places = list(range(columns.shape[1]))
-    while places:
-        pivots = np.abs(np.diag(np.linalg.qr(columns[:, places], mode="r")))
-        small = np.flatnonzero(np.pad(pivots, (0, len(places) - len(pivots))) < TOLERANCE)
-        if not len(small):
-            break
-        dependent.append(places.pop(small[0]))
-    return dependent
-
-
-def check_df(source: str, units: int, kind: str, terms: list[Term]) -> None:
-    columns = 1 + sum(len(term.coefficients) for term in terms)
-    if units < columns + FEWEST_DF:
-        widest = max(terms, key=lambda term: len(term.coefficients))
+def check_df(source: str, samples: int, widths: dict[str, int]) -> None:
+    """`widths` has each term's number of coefficients."""
+    columns, widest = 1 + sum(widths.values()), max(widths, key=widths.__getitem__)
+    if samples < columns + FEWEST_DF:
         raise InputError(
-            f"{source}: {units} {kind} are too few for a design of {columns} coefficients, of "
-            f"which {widest.name!r} has {len(widest.coefficients)}. The usable range starts at "
-            f"{columns + FEWEST_DF} {kind}, and each hidden factor needs two residual degrees of "
-            "freedom. Add samples, or simplify the design."
+            f"{source}: {samples:,} samples are too few for a design of {columns:,} coefficients, "
+            f"of which {widest!r} has {widths[widest]:,}. The usable range starts at "
+            f"{columns + FEWEST_DF:,} samples. Add samples, or simplify the design."
         )
 
 

@@ -5,6 +5,7 @@ formulaic sees them, and swapped back in the names that come out, so none is eve
 """
 
 import ast
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ FUNCTIONS = {
     "ns": _natural_spline,
     "cr": _natural_spline,
 }
+CURVES = ("bs", "ns", "cr", "poly")
 SYNTAX = (
     ast.Expression, ast.Call, ast.keyword, ast.Name, ast.Load, ast.Constant, ast.List,
     ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop,
@@ -52,6 +54,8 @@ class Term:
     factors: frozenset[str]  # as tokens
     coefficients: tuple[str, ...]
     values: Array  # n x coefficients
+    levels: tuple[dict[str, str], ...]  # for each coefficient: its level of each categorical column
+    numbers: frozenset[str]  # the factors that are not categorical, as they are written
 
 
 class Formula:
@@ -61,7 +65,7 @@ class Formula:
         self.categorical = {self.columns[int(i)] for i in CATEGORICAL.findall(tokens)}
         tokens = CATEGORICAL.sub(r"v\1", tokens)
         if "|" in tokens:
-            raise self._error("random effects are not supported. Name the column as `subject`.")
+            raise self._error("the only random effect is one intercept: (1|donor), or `subject`.")
         if re.search(r"""[~{}'"]""", tokens):
             raise self._error("give the covariates alone, such as 'sex + age + group'.")
         try:
@@ -93,6 +97,7 @@ class Formula:
         except (FormulaicError, ValueError, TypeError) as error:
             cause = self._restore(str(error).splitlines()[0])
             raise self._error(f"{cause} Functions apply to numeric columns only.") from None
+        categorical = {name for name, column in frame.items() if column.dtype == "category"}
         spec, values = matrix.model_spec, np.asarray(matrix, dtype=float)
         return [
             Term(
@@ -101,9 +106,39 @@ class Formula:
                 frozenset(factor.expr for factor in term.factors),
                 tuple(self._restore(spec.column_names[i], levels) for i in spec.term_indices[term]),
                 values[:, spec.term_indices[term]],
+                tuple(self._levels(spec.column_names[i], levels) for i in spec.term_indices[term]),
+                frozenset(self._restore(f.expr) for f in term.factors if f.expr not in categorical),
             )
             for term in self.terms
         ]
+
+    def widths(self, covariates: pd.DataFrame) -> dict[str, int]:
+        """The fewest columns that each term will have, known without building any."""
+
+        def width(factor: str) -> int:
+            if found := TOKEN.fullmatch(factor):
+                column = covariates[self.columns[int(found[1])]]
+                return column.nunique() - 1 if column.dtype == "category" else 1
+            calls = [n for n in ast.walk(ast.parse(factor)) if isinstance(n, ast.Call)]
+            curves = [call for call in calls if ast.unparse(call.func) in CURVES]
+            return max((self._size(call) for call in curves), default=1)
+
+        return {
+            self._restore(str(term)): math.prod(width(factor.expr) for factor in term.factors)
+            for term in self.terms
+        }
+
+    def _size(self, curve: ast.Call) -> int:
+        """A curve has at least as many columns as its `df` or `degree` says."""
+        named = [key.value for key in curve.keywords if key.arg in ("df", "degree")]
+        sizes = [node for node in (*curve.args[1:], *named) if not isinstance(node, ast.List)]
+        if not all(isinstance(node, ast.Constant) for node in sizes):
+            raise self._error("give a curve's size as a plain number, such as bs(age, df=4).")
+        return int(min(max([1, *(ast.literal_eval(node) or 1 for node in sizes)]), 1e18))
+
+    def _levels(self, tokens: str, levels: list[str]) -> dict[str, str]:
+        pairs = re.findall(r"\bv(\d+)\[(?:T\.)?l(\d+)\]", tokens)
+        return {self.columns[int(column)]: levels[int(level)] for column, level in pairs}
 
     def _tokenise(self, text: str) -> str:
         bare = [name for name in self.columns if re.search(r"[^\W\d]", name)]

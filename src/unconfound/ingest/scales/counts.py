@@ -10,7 +10,9 @@ import numpy as np
 from unconfound.errors import InputError, listing
 from unconfound.ingest.scales.raw import Raw
 from unconfound.matrix.blocks import Array, each, panels, sweep, total
-from unconfound.study import Stratum, Untested
+from unconfound.matrix.stores import Groups
+from unconfound.study import Untested
+from unconfound.study.design import Design, span
 
 FEWEST_IN_A_SAMPLE, FEWEST_IN_ALL = 10, 15
 LARGE_GROUP, LARGE_GROUP_SHARE = 10, 0.7
@@ -19,8 +21,8 @@ PRIOR_COUNT = 2
 MOST_BIAS = 0.5  # in standard errors, for a feature that just passes the filter
 
 
-def to_log_cpm(raw: Raw, plans: list[Stratum]) -> None:
-    _filter(raw, min(_smallest_group(plan.per_sample(plan.design.matrix)) for plan in plans))
+def to_log_cpm(raw: Raw, design: Design, subjects: Groups) -> None:
+    _filter(raw, _smallest_group(design, subjects))
     kept, sizes = raw.untested == 0, _library_sizes(raw)
     sizes *= _tmm(raw, kept, sizes)
 
@@ -28,8 +30,7 @@ def to_log_cpm(raw: Raw, plans: list[Stratum]) -> None:
         raw.untested[span][kept[span] & (np.ptp(block, axis=1) == 0)] = Untested.constant
 
     list(sweep(raw.rows, mark_constant))
-    tested = [plan.per_sample(plan.design.matrix[:, plan.design.tested]) for plan in plans]
-    raw.rewrite(_logarithm(raw, sizes, np.hstack(tested)))
+    raw.rewrite(_logarithm(raw, sizes, design.matrix[:, design.tested]))
 
 
 def _logarithm(raw: Raw, sizes: Array, tested: Array) -> Callable[[Array], Array]:
@@ -68,10 +69,14 @@ def _library_sizes(raw: Raw) -> Array:
     return sizes
 
 
-def _smallest_group(design: Array) -> float:
+def _smallest_group(design: Design, subjects: Groups) -> float:
     """One over the highest leverage: for a design of groups, the size of the smallest."""
-    basis = np.linalg.qr(design)[0]
-    return float(1 / np.square(basis).sum(axis=1).max())
+    leverage, tested = np.square(design.basis).sum(axis=1), design.matrix[:, design.tested].T
+    varying = np.abs(subjects.deviations(tested)).max(axis=1) > 1e-9 * np.ptp(tested, axis=1)
+    if varying.any() and subjects.sizes.min() > 1:  # a paired design has a term for the subjects
+        within = span(subjects.deviations(design.basis.T).T)
+        leverage = 1 / subjects.sizes[subjects.codes] + np.square(within).sum(axis=1)
+    return float(1 / leverage.max())
 
 
 def _filter(raw: Raw, smallest_group: float) -> None:

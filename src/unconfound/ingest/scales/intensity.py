@@ -11,14 +11,15 @@ from unconfound.ingest.scales.faint import level_detection
 from unconfound.ingest.scales.raw import Raw
 from unconfound.matrix.blocks import Array, Rows, each, panels, sweep
 from unconfound.matrix.stores import Selected
-from unconfound.study import Stratum, Untested
+from unconfound.study import Untested
+from unconfound.study.design import Design
 
 ROUNDS = 2  # with gaps, a feature's mean and effect depend a little on the offsets
 MOST_STEPS = 200
 PRIOR_DF = 4
 
 
-def to_log(raw: Raw, plans: list[Stratum]) -> None:
+def to_log(raw: Raw, design: Design) -> None:
     def log(span: slice, block: Array) -> Array:
         block = np.log2(np.where(block > 0, block, np.nan))
         # Centring would make a constant feature vary, so it is marked first.
@@ -41,12 +42,10 @@ def to_log(raw: Raw, plans: list[Stratum]) -> None:
         means = sweep(better, lambda _, block: np.nanmean(block - offsets, axis=1, keepdims=True))
         found = _medians(better, np.concatenate(list(means)))
         offsets[:] = np.where(np.isnan(found), offsets, found)
-    for plan in plans * ROUNDS:
-        offsets += _commonest_effect(better, offsets, plan)
+    for _ in range(ROUNDS):
+        offsets += _commonest_effect(better, offsets, design)
     raw.rewrite(lambda block: block - offsets)
-    level_detection(
-        raw, np.hstack([p.per_sample(p.design.matrix[:, p.design.tested]) for p in plans])
-    )
+    level_detection(raw, design.matrix[:, design.tested])
 
 
 def _medians(rows: Rows, centres: Array | float = 0.0) -> Array:
@@ -61,15 +60,13 @@ def _medians(rows: Rows, centres: Array | float = 0.0) -> Array:
     return np.array([m for panel in panels(rows) for m in each(median, (panel - centres).T)])
 
 
-def _commonest_effect(rows: Rows, offsets: Array, plan: Stratum) -> Array:
+def _commonest_effect(rows: Rows, offsets: Array, design: Design) -> Array:
     """The mode of the features' tested effects, as a value for each sample.
 
     It is climbed by mean shift, with a kernel as wide as each feature's own standard error. Gaps
     count as the feature's mean, which draws its effect towards zero by about their share.
     """
-    design, tested = plan.per_sample(plan.design.matrix), plan.design.tested
-    basis = np.linalg.qr(np.hstack([np.delete(design, tested, axis=1), design[:, tested]]))[0]
-    count, df = len(tested), len(basis) - basis.shape[1]
+    basis, count, df = design.basis, len(design.tested), design.df  # the tested columns are last
 
     def regress(_: slice, block: Array) -> tuple[Array, Array]:
         block = block - offsets

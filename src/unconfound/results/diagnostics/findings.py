@@ -37,9 +37,8 @@ def diagnose(
 ) -> Findings:
     """`results` has the main method's first. The others are by stratum."""
     result, summary = results[0], results[0].summary
-    terms, across_k = overviews(result, features), dict[str, Sensitivity]()
+    terms = overviews(result, features)
     strata = [describe_factors(result, i, spectrum, features) for i, spectrum in enumerate(spectra)]
     top = {term: overview.rows for term, overview in terms.items()}
-    for given in evidence:
-        across_k |= sensitivity(result.method, given, top, summary["settings"]["fdr"])
+    across_k = sensitivity(result.study, result.method, evidence, top, summary["settings"]["fdr"])
     return Findings(name, summary, terms, strata, across_k, list(compare(results)))

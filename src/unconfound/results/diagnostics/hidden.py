@@ -59,10 +59,10 @@ def describe_factors(
         h.name: Correlations(
             signs * _correlation(naive, h),
             signs * _correlation(adjustment, h),
-            result.confounding[h.name].factors,
+            result.hidden[number].confounding[h.name].factors,
         )
         for h in design.hypotheses
-        if not h.joint
+        if not result.summary["terms"][h.name]["joint"]
     }
     confounded = sorted({factor for term in terms.values() for factor in term.confounded})
     given = study.strata[number]

@@ -1,10 +1,10 @@
 """The methods. Each is three small parts: its estimate of Ω, its variance, and its test."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from unconfound.stats.confounding import Adjustment, Evidence
-from unconfound.stats.inference import Estimates, Tests, wald
+from unconfound.stats.inference import Adjusted, Tests, plain
 from unconfound.stats.methods import adaptive, calibrated, cate, closed_form, ruv, sva, total
 from unconfound.stats.projection import Regression
 from unconfound.stats.variances import HeldOutVariance, LikelihoodVariance, Variance
@@ -16,7 +16,7 @@ from unconfound.study.design import Hypothesis
 class Method:
     omega: Callable[[Evidence], Adjustment]
     variance: Variance = Variance()
-    test: Callable[[Estimates, Hypothesis, Adjustment, Evidence], Tests] = wald
+    test: Callable[[Hypothesis, Sequence[Adjusted]], Tests] = plain
     scaling: Scaling = "plain"  # the decomposition that it starts from
 
     def confounding(self, evidence: Evidence) -> Adjustment:
@@ -29,7 +29,7 @@ class Method:
 
 METHODS = {
     "total": Method(total.imbalance, HeldOutVariance(), total.combined, "weighted"),
-    "calibrated": Method(calibrated.calibrated, HeldOutVariance(), wald, "weighted"),
+    "calibrated": Method(calibrated.calibrated, HeldOutVariance(), plain, "weighted"),
     "adaptive": Method(calibrated.calibrated, HeldOutVariance(), adaptive.adaptive, "weighted"),
     "bc": Method(closed_form.bc),
     "bc-weighted": Method(closed_form.bc_weighted),

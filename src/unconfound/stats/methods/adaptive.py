@@ -1,13 +1,13 @@
 """Adjust each feature for the weak factors only as far as the data say that it needs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from unconfound.matrix.blocks import Array, sweep
-from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.distributions import TTail
-from unconfound.stats.inference import Estimates, Tests, wald
+from unconfound.stats.inference import Adjusted, Tests, plain
 from unconfound.study.design import Hypothesis
 
 WEAK = 5  # a factor whose strength, in units of noise, is below this
@@ -17,17 +17,24 @@ ROUNDS = 200
 STEP, LARGEST = 1 / 512, 14.0  # of the histogram, in asinh(z)
 
 
-def adaptive(
-    estimates: Estimates, hypothesis: Hypothesis, adjustment: Adjustment, _: Evidence
-) -> Tests:
-    """Joint tests, and features with gaps, keep the full adjustment."""
-    tests, contrast = wald(estimates, hypothesis), hypothesis.contrast[0]
+def adaptive(hypothesis: Hypothesis, strata: Sequence[Adjusted]) -> Tests:
+    """Only a t test against zero, in one stratum and on a complete feature, is adapted."""
+    tests, estimates, adjustment = (
+        plain(hypothesis, strata),
+        strata[0].estimates,
+        strata[0].adjustment,
+    )
+    own = adjustment.design.named(hypothesis.name)
+    contrast = own.contrast[0]
     omega = adjustment.omega @ contrast * (adjustment.moments.strength < WEAK)
     rows = ~estimates.fit.gappy & np.isfinite(tests.p_value)
-    if hypothesis.joint or not omega.any() or not rows.any():
+    if hypothesis.joint or hypothesis.least or len(strata) > 1 or not omega.any() or not rows.any():
         return tests
     weak = replace(adjustment, omega=omega).bias(adjustment.factors.loadings)[rows]
-    sd, weak_variance = np.sqrt(estimates.variance[rows]), omega @ omega / adjustment.design.df
+    sd, weak_variance = (
+        np.sqrt(estimates.variance_for(own)[rows]),
+        omega @ omega / adjustment.design.df,
+    )
     strong_variance = contrast @ estimates.unscaled @ contrast - weak_variance
     effect, se, p_value = found = np.array([tests.effect, tests.se, tests.p_value])
     found[:, rows] = _adapt(

@@ -4,6 +4,7 @@
 prior whose scale is learnt from all the factors. A small Ω̂ is chance, and a large one is not.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from unconfound.matrix.blocks import Array
 from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.distributions import benjamini_hochberg, count_hits
 from unconfound.stats.effects import subtract_complete
-from unconfound.stats.inference import Estimates, Tests, wald
+from unconfound.stats.inference import Adjusted, Estimates, Tests, plain, tested, wald
 from unconfound.stats.variances import HeldOutVariance
 from unconfound.stats.weights import some_features
 from unconfound.study.design import Hypothesis
@@ -51,9 +52,12 @@ def imbalance(evidence: Evidence) -> Adjustment:
 def _for_family(evidence: Evidence, family: Hypothesis) -> Adjustment:
     """Take Ω̂ from the features that show no effect, which each round tells better."""
     stratum, k = evidence.stratum, evidence.k
-    estimates = Estimates.moderated(evidence.projection, stratum.design.unscaled, stratum.trend)
+    estimates = Estimates.moderated(stratum, replace(evidence.projection, effect=evidence.effect))
     for _ in range(ROUNDS):
-        unaffected = benjamini_hochberg(wald(estimates, family).p_value) > UNAFFECTED_ABOVE
+        # Filled gaps shrink an effect and its variance alike, so such a row passes for a whole one.
+        whole = replace(estimates.fit, gappy=np.zeros_like(estimates.fit.gappy))
+        p_value = tested(family, replace(estimates, fit=whole).contrast(family)).p_value
+        unaffected = benjamini_hochberg(p_value) > UNAFFECTED_ABOVE
         unaffected |= np.count_nonzero(unaffected) < FEATURES_PER_FACTOR * k
         moments = evidence.moments(evidence.weights.precision * unaffected)
         found = evidence.adjust(moments.omega(corrected=True), moments)
@@ -62,9 +66,7 @@ def _for_family(evidence: Evidence, family: Hypothesis) -> Adjustment:
         doubts = np.tile(doubt[:, None], len(stratum.design.families))
         found = replace(found, omega=found.omega * share[:, None], doubt=doubts)
         fit = subtract_complete(evidence, found, evidence.effect)
-        # Filled gaps shrink an effect and its variance alike, so such a row passes for a whole one.
-        fit = replace(fit, gappy=np.zeros_like(fit.gappy), gappy_unscaled=fit.gappy_unscaled[:0])
-        estimates = HeldOutVariance().of(fit, found, family.family, stratum.trend)
+        estimates = HeldOutVariance().of(evidence, found, fit, family.family)
     return found
 
 
@@ -82,20 +84,17 @@ def _chance(statistic: Array, size: int, error: Array) -> tuple[Array, Array]:
     return mean, np.minimum(1 - mean + (square - mean**2) * statistic / size, MOST_DOUBT)
 
 
-def combined(
-    estimates: Estimates, hypothesis: Hypothesis, adjustment: Adjustment, evidence: Evidence
-) -> Tests:
+def combined(hypothesis: Hypothesis, strata: Sequence[Adjusted]) -> Tests:
     """The Cauchy combination (Liu & Xie 2020) of this test and the one with no factors.
 
     Alone, this one can lose most hits where the effect runs along a single factor. The test with
     more hits gets more weight. A few hits, as chance gives, leave the weights even.
     """
-    tests, stratum = wald(estimates, hypothesis), evidence.stratum
-    if adjustment.k == 0:
+    tests, views = plain(hypothesis, strata), [own.evidence for own in strata]
+    if not any(own.adjustment.k for own in strata):
         return tests
-    before = Estimates.moderated(evidence.projection, stratum.design.unscaled, stratum.trend)
-    before = before.inflated(evidence.weights.samples.whole, stratum.design, hypothesis)
-    both = tests.p_value, wald(before, hypothesis).p_value
+    before = [Estimates.moderated(v.stratum, v.projection, v.weights.samples.whole) for v in views]
+    both = tests.p_value, wald(hypothesis, before).p_value
     votes = np.array([count_hits(p, LEVEL) + HEAD_START for p in both], dtype=float) ** 3
     weights = np.clip(votes / votes.sum(), LEAST_WEIGHT, 1 - LEAST_WEIGHT)
     score = sum(w / np.tan(np.pi * np.clip(p, 1e-300, 1 - 1e-9)) for w, p in zip(weights, both))
