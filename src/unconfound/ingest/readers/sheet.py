@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -13,7 +12,8 @@ from unconfound.errors import InputError, suggestion
 from unconfound.ingest.readers import binary
 from unconfound.ingest.readers.cells import as_text
 from unconfound.ingest.readers.formats import EXCEL, READERS, open_table, suffix_of
-from unconfound.ingest.readers.text import TextTable, open_text, split
+from unconfound.ingest.readers.geo import geo_columns
+from unconfound.ingest.readers.text import TextTable
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,8 @@ def read_sheet(path: str) -> Sheet:
         table = open_table(path)
         columns = table.read_text(range(len(table.header)))
         return _from_rows(path, table.header, enumerate(zip(*columns), 1), typed=table.header)
-    with open_text(path) as file:
-        metadata = list(takewhile(lambda line: line.startswith("!") or not line.strip(), file))
-    if any(line.startswith("!Sample_geo_accession") for line in metadata):
-        return _from_geo(path, metadata)
+    if geo := geo_columns(path):
+        return _from_rows(path, list(geo), enumerate(zip(*geo.values()), 1))
     text = TextTable(path)
     return _from_rows(path, text.header, text.rows(), semicolons=text.separator == ";")
 
@@ -94,18 +92,3 @@ def _from_rows(
             joined = [f"{a}_{b}" for a, b in zip(columns[chip], columns[place])]
             columns.setdefault(f"{chip}_{place}", joined)
     return Sheet(name, columns, list(rows), **known)
-
-
-def _from_geo(name: str, metadata: list[str]) -> Sheet:
-    """A series matrix's header: accessions, titles, sources, and each `key: value` it lists."""
-    fields = [(row[0].removeprefix("!Sample_"), row[1:]) for _, row in split(metadata, "\t") if row]
-    accessions = dict(fields)["geo_accession"]
-    columns = {"geo_accession": accessions}
-    for key, cells in fields:
-        if key in ("title", "description") or key.startswith("source_name"):
-            columns.setdefault(key.removesuffix("_ch1"), cells)
-        elif key.startswith("characteristics"):
-            for i, (trait, colon, value) in enumerate(cell.partition(":") for cell in cells):
-                if colon:
-                    columns.setdefault(trait.strip(), [""] * len(accessions))[i] = value.strip()
-    return Sheet(name, columns, list(range(1, len(accessions) + 1)))
