@@ -135,7 +135,10 @@ def _ingest(
     )
     tested = list(tested_terms(options, terms, list(sheet.columns)).values())
     labels = find_labels(tested, terms, covariates, options.subject)
-    study = replace(study, source=sheet.name, subject=options.subject, labels=labels)
+    spelled = [match.spelled(place) for place in kept]
+    study = replace(
+        study, source=sheet.name, subject=options.subject, labels=labels, spelled=spelled
+    )
     return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
 
 

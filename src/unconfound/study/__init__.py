@@ -103,6 +103,7 @@ class Study:
     subject: str | None = None  # its column that ties samples together
     labels: tuple[Label, ...] = ()
     observed: Array | None = None  # with two strata: the samples in which each feature was seen
+    spelled: list[str] = field(default_factory=list)  # the `samples`, as the matrix names them
 
     def bearing(self, name: str) -> list[int]:
         """The strata that bear on a hypothesis, the one that it rests on most first."""

@@ -40,6 +40,10 @@ class Match:
     def share(self) -> float:
         return len(self.rows) / max(len(self.candidates), 1)
 
+    def spelled(self, place: int) -> str:
+        """A name as the matrix has it."""
+        return self.template.replace(PLAIN, self.candidates[place], 1)
+
     def beats(self, other: "Match") -> bool:
         """Whether these names are the samples, and those on the matrix's other side are not."""
         enough = len(self.rows) >= min(FEWEST, len(self.candidates))
