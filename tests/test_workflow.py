@@ -89,8 +89,8 @@ def test_exports(full):
     turned = table(folder / "exports" / "tensorqtl_covariates.tsv").set_index("ID").T
     np.testing.assert_array_equal(turned, covariates.set_index("sample"))
     metal = table(folder / "exports" / "metal_group_treated.tsv")
-    assert list(metal) == ["MARKER", "EFFECT", "STDERR", "PVALUE", "N"]
-    np.testing.assert_allclose(metal["STDERR"], rows["se"])
+    assert list(metal)[:5] == ["MARKER", "EFFECT", "STDERR", "PVALUE", "N"]
+    np.testing.assert_allclose(metal["EFFECT"], rows["effect"])
 
     (path,) = (folder / "exports").glob("cleaned.*for_plots_not_tests*")
     cleaned = pd.read_csv(path, sep="\t", skiprows=1, index_col=0)

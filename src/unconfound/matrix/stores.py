@@ -97,6 +97,12 @@ class Selected:
         return np.concatenate(pieces or [self.rows[0:0]])
 
 
+def take(rows: Rows, wanted: Array) -> Array:
+    """These rows, in any order."""
+    kept, places = np.unique(wanted, return_inverse=True)
+    return Selected(rows, kept)[0 : len(kept)][places]
+
+
 @dataclass(frozen=True)
 class Columns:
     """Some neighbouring columns of a matrix."""

@@ -1,6 +1,7 @@
-"""Hand-offs to other tools."""
+"""Hand-offs to other tools. Samples are named as the matrix names them."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,65 +9,103 @@ import polars as pl
 from xopen import xopen
 
 from unconfound.files import replacing
-from unconfound.matrix.blocks import each, spans
+from unconfound.matrix.blocks import Array, block_rows, each, spans
+from unconfound.matrix.stores import take
 from unconfound.results.columns import unused
 from unconfound.results.conclusion import StudyResult
+from unconfound.results.features import coordinates, in_genome_order
 from unconfound.results.tsv import write_rows, write_table
+from unconfound.stats.distributions import f_tail, normal_se
 
 SMALLEST_P = 1e-300  # METAL skips a p-value of zero
+SIGNS = {r"\+": " plus ", r"-(?!\w)": " minus ", "<": " under ", ">": " over "}
 
 
 def export(kinds: list[str], folder: str, result: StudyResult, features: pl.LazyFrame) -> None:
-    study = result.study
     Path(folder).mkdir(parents=True, exist_ok=True)
-    covariates = pl.DataFrame({"sample": study.samples, **result.covariates})
-    ids = features.select("feature").collect().to_series()
+    samples, ids = result.study.spelled, features.select("feature").collect().to_series()
+    covariates = pl.DataFrame({"sample": samples, **result.covariates})
     if "covariates" in kinds:
         write_table(f"{folder}/covariates.tsv", covariates)
-        write_table(
-            f"{folder}/weights.tsv", pl.DataFrame({"sample": study.samples, **result.weights})
-        )
+        write_table(f"{folder}/weights.tsv", pl.DataFrame({"sample": samples, **result.weights}))
     if "tensorqtl" in kinds:
-        corner = unused("ID", study.samples)
         layout = covariates.transpose(
-            include_header=True, header_name=corner, column_names="sample"
+            include_header=True, header_name=unused("ID", samples), column_names="sample"
         )
         write_table(f"{folder}/tensorqtl_covariates.tsv", layout)
+        _write_phenotypes(folder, result, ids, coordinates(features))
     if "metal" in kinds:
         _write_metal(folder, result, ids)
     if "cleaned" in kinds:
         _write_cleaned(folder, result, ids)
 
 
+def _write_phenotypes(
+    folder: str, result: StudyResult, ids: pl.Series, places: pl.LazyFrame | None
+) -> None:
+    """tensorQTL wants the very samples of the covariates, no gaps, and for cis a sorted BED."""
+    study, kind, labels = result.study, "tsv", {}
+    known = pl.DataFrame({"row": np.arange(len(ids))})
+    if places is not None:
+        known, kind = in_genome_order(places), "bed"
+        labels = {"#chr": pl.col("chr"), "start": pl.col("pos") - 1, "end": pl.col("pos")}
+    known = known.filter(result.tested[known["row"].to_numpy()])
+
+    def part(some: pl.DataFrame) -> pl.DataFrame:
+        values = take(study.rows, some["row"].to_numpy())
+        named = some.select(**labels, phenotype_id=ids.gather(some["row"]))
+        return _beside(named, values, study.spelled).filter(~np.isnan(values.sum(axis=1)))
+
+    parts = each(part, known.iter_slices(block_rows(len(study.samples))))
+    _write_zipped(f"{folder}/tensorqtl_phenotypes.{kind}.gz", parts)
+
+
 def _write_metal(folder: str, result: StudyResult, ids: pl.Series) -> None:
     """One table per coefficient. METAL splits at any white space, and takes no empty cell."""
     markers, names = ids.str.replace_all(r'[\s"]|^#|^$', "_"), list[str]()
     for name, found in result.terms.items():
-        if result.summary["terms"][name]["joint"]:
+        if (term := result.summary["terms"][name])["joint"]:
             continue
+        effect, se, df, p_value = found.effect[:], found.se[:], found.df[:], found.p_value[:]
+        if result.summary["settings"]["min_effect"]:
+            p_value = f_tail(np.square(effect / se), 1, df)
+        # As alleles, the levels let METAL turn round a cohort with the other reference.
+        sides = [re.sub(r'[\s"]', "_", f"level:{v}") for v in term["levels"] or ["higher", "lower"]]
         table = {
             "MARKER": markers,
-            "EFFECT": found.effect[:],
-            "STDERR": found.se[:],
-            "PVALUE": np.maximum(found.p_value[:], SMALLEST_P),
+            "EFFECT": effect,
+            "STDERR": normal_se(effect, se, df),
+            "PVALUE": np.maximum(p_value, SMALLEST_P),
             "N": found.n[:],
+            "ALLELE1": sides[0],
+            "ALLELE2": sides[1],
         }
+        for sign, word in SIGNS.items():
+            name = re.sub(sign, word, name)
         names.append(unused(re.sub(r"\W+", "_", name).strip("_")[:100], names))
-        write_table(f"{folder}/metal_{names[-1]}.tsv", pl.DataFrame(table).filter(found.se[:] > 0))
+        write_table(f"{folder}/metal_{names[-1]}.tsv", pl.DataFrame(table).filter(se > 0))
 
 
 def _write_cleaned(folder: str, result: StudyResult, ids: pl.Series) -> None:
     study, scale = result.study, result.summary["scale"]
-    corner = unused("feature", study.samples)
 
     def clean(span: slice) -> pl.DataFrame:
         rows = span.start + np.flatnonzero(result.tested[span])
-        frame = pl.DataFrame(result.adjusted(rows), schema=study.samples, orient="row")
-        return frame.fill_nan(None).insert_column(0, ids.gather(rows).alias(corner))
+        return _beside(ids.gather(rows).to_frame(), result.adjusted(rows), study.spelled)
 
-    path = f"{folder}/cleaned.{scale.replace(' ', '_')}.for_plots_not_tests.tsv.gz"
+    _write_zipped(
+        f"{folder}/cleaned.{scale.replace(' ', '_')}.for_plots_not_tests.tsv.gz",
+        each(clean, spans(study.rows)),
+        f"# Scale: {scale}. Hidden factors removed: fit for plots and not for tests.\n",
+    )
+
+
+def _beside(labels: pl.DataFrame, values: Array, samples: list[str]) -> pl.DataFrame:
+    numbers = pl.DataFrame(values, schema=samples, orient="row").fill_nan(None)
+    return labels.rename(lambda name: unused(name, samples)).hstack(numbers)
+
+
+def _write_zipped(path: str, parts: Iterable[pl.DataFrame], comment: str = "") -> None:
     with replacing(path) as partial, xopen(partial, "wb", compresslevel=1, threads=0) as file:
-        file.write(
-            f"# Scale: {scale}. Hidden factors removed: fit for plots and not for tests.\n".encode()
-        )
-        write_rows(file, each(clean, spans(study.rows)), missing="NA")
+        file.write(comment.encode())
+        write_rows(file, parts, missing="NA")

@@ -1,5 +1,6 @@
 """The features' ids and annotation, kept between jobs in a form that is read in parts."""
 
+import re
 from dataclasses import fields
 from io import BytesIO
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from unconfound.files import replacing
+from unconfound.ingest.conventions import CHROMOSOME, POSITION
 from unconfound.matrix.blocks import Array
 from unconfound.results.columns import Associations
 
@@ -38,3 +40,34 @@ def annotation_columns(features: pl.DataFrame) -> list[pl.Series]:
         column.alias(f"{column.name}_annotation") if column.name in taken else column
         for column in features.get_columns()[1:]
     ]
+
+
+def coordinates(features: pl.LazyFrame) -> pl.LazyFrame | None:
+    """Each feature's `chr` and `pos`, null where they are unknown; None without such columns."""
+    columns = features.collect_schema().names()
+    chromosome, position = (named(columns, pattern) for pattern in (CHROMOSOME, POSITION))
+    if chromosome is None or position is None:
+        return None
+    # featureCounts lists one value per exon, and a minus sign marks the reverse strand.
+    name = pl.col(chromosome).cast(pl.String).str.extract(r"^([^;]+)").replace("NA", None)
+    at = pl.col(position).cast(pl.String).str.extract(r"^-?([^;]+)").str.replace_all(r"[,\s]", "")
+    at = at.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+    # A BED file counts its starts from zero.
+    return features.select(
+        chr=name, pos=at + (chromosome.startswith("#") or position == "chromStart")
+    )
+
+
+def in_genome_order(places: pl.LazyFrame) -> pl.DataFrame:
+    """The `row`, `chr` and `pos` of the features whose place is known."""
+    number = pl.col("chr").str.strip_prefix("chr").cast(pl.Int64, strict=False)
+    return (
+        places.with_row_index("row")
+        .drop_nulls()
+        .sort(number, "chr", "pos", "row", nulls_last=True)
+        .collect()
+    )
+
+
+def named(columns: list[str], pattern: re.Pattern[str]) -> str | None:
+    return next(filter(pattern.fullmatch, columns), None)

@@ -26,7 +26,7 @@ TermSummary = TypedDict(
         "lambda": float | None, "lambda_unadjusted": float | None,
         "k": int, "stratum": str, "joint": bool,
         "hits_total": int, "hits_direct": int, "carried_by": list[int], "aliased": bool,
-        "hits_presence": int, "untested": int, "basis": str, "finding": str,
+        "hits_presence": int, "untested": int, "levels": list[str], "basis": str, "finding": str,
     },
 )  # fmt: skip
 
@@ -79,6 +79,7 @@ def summarise_term(
         "stratum": study.basis_of(hypothesis.name),
         "basis": describe_basis(study, hypothesis.name),
         "joint": hypothesis.joint,
+        "levels": list(hypothesis.sides or ()),
     }
     return term | {"finding": _finding(term, settings)}
 

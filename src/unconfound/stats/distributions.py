@@ -103,3 +103,10 @@ def inflation(p: Array) -> float | None:
     return float(
         scipy.special.chdtri(1, max(np.median(p, overwrite_input=True), 1e-300)) / CHI2_MEDIAN
     )
+
+
+def normal_se(effect: Array, se: Array, df: Array) -> Array:
+    """The standard error by which the effect, read as a z score, has its t test's p-value."""
+    t = np.maximum(np.abs(effect / se), 1e-4)
+    z = -scipy.special.ndtri(np.maximum(scipy.special.stdtr(df, -t), 1e-300))
+    return se * t / z

@@ -17,6 +17,7 @@ class Hypothesis:
     baseline: Array | None = None  # times the coefficients: from a feature's mean to the reference
     family: int = 0  # a tested term, together with those that it interacts with
     least: float = 0  # for a t test: the size that the effect must exceed
+    sides: tuple[str, str] | None = None  # if it compares two levels: the one, and its reference
     share: float = 1  # in a stratum: how much of the study's hypothesis of this name rests on it
 
     @property

@@ -29,15 +29,11 @@ class Cells:
 
     def contrast(self, given: Contrast) -> tuple[Array, Array | None]:
         """Its weight on each coefficient, and those of its baseline, unless it is a slope."""
-        if isinstance(given, str):
-            cells, weights = self._parse(given)
+        if sides := self.sides(given):
+            cells = np.array([self._row({given[0]: level}, set()) for level in sides])
+            weights = np.array([1.0, -1.0])
         else:
-            column, *levels = given
-            found = [find_level(v, self._levels(column), f"contrasts: {self.name}") for v in levels]
-            cells, weights = (
-                np.array([self._row({column: v}, set()) for v in found]),
-                np.r_[1.0, -1],
-            )
+            cells, weights = self._parse(str(given))
         total, *row = np.where(np.abs(summed := weights @ cells) > 1e-12, summed, 0)
         if total:
             raise self._error(
@@ -51,6 +47,13 @@ class Cells:
             )
         start = np.minimum(weights, 0) @ cells
         return np.array(row), start[1:] / start[0] if start[0] else None
+
+    def sides(self, given: Contrast) -> tuple[str, str] | None:
+        """The two levels of `[column, level, baseline]`, as the sheet spells them."""
+        if isinstance(given, str):
+            return None
+        levels, place = self._levels(given[0]), f"contrasts: {self.name}"
+        return find_level(given[1], levels, place), find_level(given[2], levels, place)
 
     def _parse(self, text: str) -> tuple[Array, Array]:
         """Return each cell's row of the design, and its weight."""

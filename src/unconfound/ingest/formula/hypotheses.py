@@ -55,15 +55,21 @@ def plan_tests(
             continue
         # For groups, the reference lies this far from the mean. For a number, half a unit below.
         row, grouped = rows[names.index(name)], np.isin(term.values, (0, 1)).all()
-        found.append(Hypothesis(name, row[None], -means * own if grouped else -row / 2))
+        levels = term.levels[term.coefficients.index(name)]
+        sides = None
+        if len(term.factors) == len(levels) == 1:
+            sides = levels[term.name], covariates[term.name].cat.categories[0]
+        found.append(
+            Hypothesis(name, row[None], -means * own if grouped else -row / 2, sides=sides)
+        )
     for name, given in options.contrasts.items():
         if name in (*names, *(term.name for term in terms)):
             raise InputError(f"contrasts: {name!r} already names a term. Choose another name.")
-        row, start = Cells(name, terms, covariates).contrast(given)
+        cells = Cells(name, terms, covariates)
+        row, start = cells.contrast(given)
         own = np.isin(owners, owners[row != 0])
-        found.append(
-            Hypothesis(name, row[None], -row / 2 if start is None else (start - means) * own)
-        )
+        baseline = -row / 2 if start is None else (start - means) * own
+        found.append(Hypothesis(name, row[None], baseline, sides=cells.sides(given)))
 
     # Terms are kin if they share a column of the sheet, or a test.
     touched = np.array([np.bincount(owners, h.contrast.any(axis=0)) > 0 for h in found])

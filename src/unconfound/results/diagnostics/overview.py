@@ -1,16 +1,15 @@
 """A term's results in brief: its top features, and thinned points for its plots."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from unconfound.ingest.conventions import CHROMOSOME, POSITION, SYMBOL
+from unconfound.ingest.conventions import SYMBOL
 from unconfound.matrix.blocks import Array
 from unconfound.results.columns import Associations
 from unconfound.results.conclusion import StudyResult
-from unconfound.results.features import pick
+from unconfound.results.features import coordinates, named, pick
 
 MOST_PLOTTED, TOP, TOP_UNPLOTTED = 6, 500, 25
 GRID = 160  # a plot keeps one point of each cell of a grid this fine
@@ -88,7 +87,7 @@ def _top(term: Associations, features: pl.LazyFrame, level: float, most: int) ->
 
 def labels(features: pl.DataFrame) -> list[str]:
     """Each feature's id, after its gene symbol if the annotation has one."""
-    column = _named(features.columns, SYMBOL) or "feature"
+    column = named(features.columns, SYMBOL) or "feature"
     return [
         (f"{symbol[:20]} ({id_})" if symbol and symbol not in (id_, "NA") else id_)[:LONGEST_TEXT]
         for id_, symbol in zip(features["feature"], features[column])
@@ -124,21 +123,15 @@ def _thin(x: Array, y: Array, hit: Array, width: int = GRID) -> Points:
     return Points(x[rows], y[rows], hit[rows])
 
 
-def _named(columns: list[str], pattern: re.Pattern[str]) -> str | None:
-    return next(filter(pattern.fullmatch, columns), None)
-
-
 def _genome(features: pl.LazyFrame) -> tuple[Array, dict[str, float]] | None:
     """Each feature's place along the chromosomes laid end to end, and their names and ends."""
-    columns = features.collect_schema().names()
-    chromosome, position = _named(columns, CHROMOSOME), _named(columns, POSITION)
-    if chromosome is None or position is None:
+    if (known := coordinates(features)) is None:
         return None
-    # featureCounts lists one value per exon, and a minus sign marks the reverse strand.
-    name = pl.col(chromosome).str.extract(r"^(?:chr)?([^;]+)").replace("NA", None).alias("name")
-    at = pl.col(position).str.extract(r"^-?([^;]+)").str.replace_all(r"[,\s]", "")
-    at = at.cast(pl.Float64, strict=False).fill_nan(None).alias("at")
-    lengths = features.select(name, at).drop_nulls().group_by("name").agg(pl.max("at"), pl.len())
+    name, at = (
+        pl.col("chr").str.strip_prefix("chr").alias("name"),
+        pl.col("pos").cast(float).alias("at"),
+    )
+    lengths = known.select(name, at).drop_nulls().group_by("name").agg(pl.max("at"), pl.len())
     lengths = lengths.sort("len", "name", descending=True).head(MOST_CHROMOSOMES)
     number = pl.col("name").cast(pl.Int64, strict=False)
     found = lengths.sort(number, "name", nulls_last=True).collect(engine="streaming")
@@ -146,5 +139,5 @@ def _genome(features: pl.LazyFrame) -> tuple[Array, dict[str, float]] | None:
         return None
     ends = found["at"].cum_sum()
     start = name.replace_strict(found["name"], ends - found["at"], default=None)
-    places = features.select(start + at).collect(engine="streaming").to_series().to_numpy()
+    places = known.select(start + at).collect(engine="streaming").to_series().to_numpy()
     return places, dict(zip(found["name"], ends))
