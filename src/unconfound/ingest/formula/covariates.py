@@ -36,8 +36,16 @@ class Covariates:
     def missing(self, name: str, rows: list[int]) -> list[int]:
         if name in self.options.levels:
             return []
-        spellings = cells.MISSING_NUMBER if self.is_numeric(name, rows) else cells.MISSING_TEXT
-        return [row for row in rows if self.sheet.columns[name][row].casefold() in spellings]
+        numeric, column = self.is_numeric(name, rows), self.sheet.columns[name]
+        for row in rows:
+            if numeric and column[row].casefold() in cells.MAYBE_ZERO:
+                raise InputError(
+                    f"{self.sheet.name}: column {name!r}, row {self.sheet.lines[row]}: among "
+                    f"numbers, {column[row]!r} could mean zero or missing. Write 0 or NA; or, if "
+                    f"the column is categorical, write C({name}) or give its `levels`."
+                )
+        spellings = cells.MISSING_NUMBER if numeric else cells.MISSING_TEXT
+        return [row for row in rows if column[row].casefold() in spellings]
 
     def numbers(self, name: str, rows: list[int]) -> Array:
         sheet, text = self.sheet, self._cells(name, rows)
