@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python =3.12.15
   - anndata =0.13.4
+  - chardet =7.4.3
   - formulaic =1.2.2
   - jinja2 =3.1.6
   - matplotlib-base =3.11.2

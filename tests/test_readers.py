@@ -241,12 +241,11 @@ def test_errors_name_the_place(tmp_path, monkeypatch, chunk, content, sheet, wor
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("m.tsv", TSV.encode("utf-16"), "m.tsv: this is not UTF-8 text"),
         ("m.tsv.gz", gzip.compress(TSV.encode())[:-50], "m.tsv.gz: the file is damaged"),
         ("m.parquet", b"nonsense", "cannot be read as Parquet"),
         ("m.idat", b"", "m.idat: Raw arrays are not read.*getBeta"),
     ],
-    ids=["utf-16", "cut off", "parquet", "idat"],
+    ids=["cut off", "parquet", "idat"],
 )
 def test_unreadable_files(tmp_path, name, content, words):
     (tmp_path / name).write_bytes(content)

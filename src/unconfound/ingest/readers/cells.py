@@ -14,7 +14,9 @@ MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n",
 MISSING_NUMBER = MISSING_TEXT | {
     "none", "missing", "unknown", "n.a.", "nd", "n.d.", "-", "--", "–", "—", "filtered", "#num!",
 }  # fmt: skip
+MAYBE_ZERO = frozenset({"none", "nd", "n.d."})  # as a dose, or a level below detection
 NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+SET_DECIMAL = 'Set `decimal: "."` or `decimal: ","`.'
 GROUPED = r"[-+]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d*)?"
 
 
@@ -43,9 +45,35 @@ def decimal_mark(cells: Iterable[str], semicolons: bool, place: str) -> str:
     if always_three_decimals or (len(doubtful) == 1 and mark == ("," if semicolons else ".")):
         return mark
     raise InputError(
-        f"{place}: in {cell!r}, the {mark!r} could mark decimals or thousands. "
-        'Set `decimal: "."` or `decimal: ","`.'
+        f"{place}: in {cell!r}, the {mark!r} could mark decimals or thousands. {SET_DECIMAL}"
     )
+
+
+class DecimalMark:
+    """A text table's mark. If its first rows hold only whole numbers, later chunks must tell."""
+
+    def __init__(self, name: str, separator: str, given: str | None, glimpse: list[str]) -> None:
+        self.name, self.separator = name, separator
+        self.whole = [cell for cell in glimpse if cell.isdigit()][:1]
+        told = any(NUMBER.fullmatch(cell) and re.search("[.,]", cell) for cell in glimpse)
+        self.known = given or (decimal_mark(glimpse, separator == ";", name) if told else None)
+        self.found: set[str] = set()
+
+    def of(self, chunk: str, flat: pl.Series, width: int, columns: Array) -> str:
+        """`flat` holds the chunk's cells row by row, with the numbers in `columns`."""
+        if self.known:
+            return self.known
+        if not any(sign in chunk for sign in '.,"' if sign != self.separator):
+            return "."
+        places = flat.str.contains(r"\d[.,]|[.,]\d").arg_true().to_numpy()
+        places = places[np.isin(places % width, columns)][:2000]
+        if not len(places):
+            return "."
+        sample = [*self.whole, *flat.gather(places).str.strip_chars()]
+        self.found.add(mark := decimal_mark(sample, self.separator == ";", self.name))
+        if len(self.found) > 1:
+            raise InputError(f"{self.name}: both '.' and ',' seem to mark decimals. {SET_DECIMAL}")
+        return mark
 
 
 def plain_numbers(cells: pl.Series, decimal: str) -> Array:

@@ -8,6 +8,7 @@ from unconfound.ingest.readers.table import Table
 from unconfound.ingest.readers.text import TextTable
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"<")  # how they begin
 READERS = {
     **dict.fromkeys(EXCEL, binary.excel_table),
     ".parquet": binary.parquet_table,
@@ -31,6 +32,9 @@ def suffix_of(path: str) -> str:
     suffix = Path(path).suffix.lower()
     if suffix in UNSUPPORTED:
         raise InputError(f"{path}: {UNSUPPORTED[suffix]}")
+    if suffix == ".xls":  # many tools give this name to delimited text
+        with open(path, "rb") as file:
+            return suffix if file.read(4).startswith(WORKBOOKS) else ".txt"
     return suffix
 
 
