@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support import read_study
+from support import load, read_study
 
 from unconfound import fit
 
@@ -24,3 +24,11 @@ def test_unchanged_proteins_are_seldom_hits(data, name, design, groups):
     hits = (found["fdr"] < 0.05).to_numpy()
     assert hits.sum() > 15 and same[hits].mean() <= 0.1
     assert abs(found["effect"][same].median()) < 0.05
+
+
+def test_a_dia_nn_table_is_read_as_it_was_written(data, tmp_path):
+    folder = data / "studies" / "species"
+    files = folder / "matrix.tsv.gz", folder / "samples.tsv"
+    values, found = load(tmp_path, *files, values="intensity", design="group")
+    assert values.shape == (12_261, 6) and values.index[1] == "A0A024RBG1"
+    assert found.study.spelled == [f"/data/dia/{id_}.mzML" for id_ in values.columns]

@@ -9,7 +9,7 @@ import polars as pl
 
 from unconfound.config.settings import Options, StudySettings
 from unconfound.errors import InputError, listing
-from unconfound.ingest.conventions import SUMMARY_ROW
+from unconfound.ingest.conventions import ACCESSION, CONTAMINANT, SUMMARY_ROW
 from unconfound.ingest.formula.covariates import Covariates, describe
 from unconfound.ingest.formula.hypotheses import tested_terms
 from unconfound.ingest.formula.labels import find_labels
@@ -149,6 +149,9 @@ def _rescale(
     if FLAGGED in features.columns:
         raw.untested[features[FLAGGED].to_numpy()] = Untested.contaminant_or_decoy
         features = features.drop(FLAGGED)
+    for ids in "feature", *filter(ACCESSION.fullmatch, features.columns):
+        marked = features[ids].cast(pl.String).str.contains(CONTAMINANT).fill_null(False)
+        raw.untested[marked.to_numpy()] = Untested.contaminant_or_decoy
     summary = features["feature"].str.contains(SUMMARY_ROW).to_numpy()
     raw.untested[summary] = Untested.contaminant_or_decoy
     check_scale(raw, options.values)
@@ -180,9 +183,12 @@ def _join_notes(matrix: Matrix, sheet: Sheet) -> list[str]:
     notes = [f"Samples were joined by the sheet's column {match.id_column!r}."]
     if match.template != PLAIN:
         notes.append(f"Values were taken from the columns {match.template!r}.")
-    if loose := len(match.rows) - match.exact:
+    ids = sheet.columns[match.id_column]
+    pairs = ((match.candidates[place], ids[row]) for place, row in match.rows.items())
+    if loose := [f"{name!r} as {id_!r}" for name, id_ in pairs if name != id_]:
         notes.append(
-            f"{loose} sample ids matched once paths, punctuation or leading zeros were set aside."
+            f"{len(loose)} sample ids matched once paths, punctuation or leading zeros were set "
+            f"aside: {', '.join(loose)}."
         )
     if spare := len(sheet) - len(match.rows):
         notes.append(f"{spare} rows of the sheet have no sample in the matrix.")

@@ -4,9 +4,12 @@ import pandas as pd
 import polars as pl
 
 from unconfound.errors import InputError, listing
+from unconfound.ingest.conventions import PLACE
 from unconfound.ingest.readers.formats import open_table, suffix_of
 from unconfound.ingest.readers.frame import FrameTable
+from unconfound.ingest.readers.ids import are_distinct, may_be_row_numbers
 from unconfound.ingest.readers.sheet import distinct
+from unconfound.ingest.readers.table import HEAD_ROWS
 from unconfound.ingest.readers.text import open_text
 from unconfound.matrix.blocks import Array
 
@@ -17,7 +20,11 @@ def annotate(features: pl.DataFrame, source: str | pd.DataFrame) -> pl.DataFrame
     ids = features["feature"]
     glimpse = ids.gather_every(len(ids) // 10_000 + 1)
     overlap = {c.name: glimpse.is_in(c.cast(pl.String).implode()).sum() for c in annotation}
-    key = max(overlap, key=overlap.__getitem__)
+    heads = {c.name: c[:HEAD_ROWS].cast(pl.String).fill_null("").to_list() for c in annotation}
+    # Row numbers match numeric ids by chance, so they yield to any column that nearly matches.
+    near = [c for c in heads if 2 * overlap[c] >= max(overlap.values()) and are_distinct(heads[c])]
+    real = [c for c in near if not may_be_row_numbers(c, heads[c]) and not PLACE.fullmatch(c)]
+    key = max(real or overlap, key=overlap.__getitem__)
     if not overlap[key]:
         raise InputError(
             f"{name}: no column holds the matrix's feature ids, such as {listing(ids[:3])}. Its "

@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 
 from unconfound.errors import InputError, suggestion
-from unconfound.ingest.conventions import CHROMOSOME, COORDINATE, FEATURE_ID, any_of
+from unconfound.ingest.conventions import CHROMOSOME, COORDINATE, FEATURE_ID, FLAG, PLACE, UNNAMED
+from unconfound.ingest.readers.ids import are_distinct, count_rows
 from unconfound.ingest.readers.matching import FEWEST, PLAIN, Match
 from unconfound.ingest.readers.table import Table
 
-ROW_NUMBER = any_of(r"|unnamed: \d+|x|index")
 DETECTION = re.compile(r"detection|p[._ -]?val", re.IGNORECASE)
 SIGNAL = re.compile(r"unmethylated|signal[._ ]?a$", re.IGNORECASE)
-FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")  # MaxQuant
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
         annotation = [i for i in others if i <= last or i in named]
     else:
         annotation = [i for i in leading if i in text]
-    flags = [i for i in others if header[i] in FLAGS]
+    flags = [i for i in others if FLAG.fullmatch(header[i])]
     detection = [i for i in others if DETECTION.search(header[i])]
     taken = {id_, *annotation, *flags, *detection}
     return Layout(
         id_,
-        [i for i in annotation if i != id_ and not ROW_NUMBER.fullmatch(header[i])],
+        [i for i in annotation if i != id_ and not UNNAMED.fullmatch(header[i])],
         flags,
         [i for i in match.candidates if i not in taken],
         detection,
@@ -68,13 +68,21 @@ def _feature_id(table: Table, leading: list[int], text: list[int], given: str | 
         return 0
     if len(leading) > 3 and header[0].startswith("#") and CHROMOSOME.fullmatch(header[0]):  # BED
         return 3
-    named = [i for i in leading if not (ROW_NUMBER.fullmatch(header[i]) and i not in text)]
-    first = [i for i in named[:1] if not CHROMOSOME.fullmatch(header[i])]
+    numbers = [i for i in leading if count_rows(table.glimpse(i))]
+    rest = [i for i in leading if i not in numbers]
+    first_number = next((i for i in rest if i not in text), None)
+
+    def identifies(i: int) -> bool:
+        cells = table.glimpse(i)
+        if PLACE.fullmatch(header[i]) or not are_distinct(cells):
+            return False
+        if i in text:
+            return True
+        # With no text after them, numbers that repeat are a sample that the sheet lacks.
+        allowed = any(j > i and j in text for j in rest) or len(set(cells)) == len(cells)
+        return i == first_number and allowed and all(map(str.isdigit, filter(None, cells)))
+
+    first = [i for i in rest[:1] if i in text and (UNNAMED.fullmatch(header[i]) or identifies(i))]
     known = [i for i in leading if FEATURE_ID.fullmatch(header[i])]
-    if first and (first[0] in text or first[0] in known):
-        return first[0]
-    if not leading and len(header) > 1 and header[-1].startswith("__index"):  # pandas' Parquet
-        return len(header) - 1
-    if first and len({*filter(str.isdigit, ids := table.glimpse(first[0]))}) < len(ids):
-        first = []  # numbers that repeat, or are not whole, are a sample that the sheet lacks
-    return next(iter(known or [i for i in leading if i in text] or first or leading or text), None)
+    distinct = filter(identifies, dict.fromkeys([*rest, *text]))
+    return next(chain(first, known, distinct, (i for i in rest if i in text), leading, text), None)

@@ -1,25 +1,21 @@
 """Join a matrix's sample names to the rows of a sample sheet."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from unconfound.config.settings import Options
 from unconfound.errors import InputError, listing
+from unconfound.ingest.conventions import SAMPLE_ID, TEMPLATES, UNNAMED
+from unconfound.ingest.readers.ids import (
+    are_distinct,
+    may_be_row_numbers,
+    out_of_paths,
+    plainly,
+    punctuation_agrees,
+)
 from unconfound.ingest.readers.sheet import Sheet
 
 PLAIN = "{sample}"
-TEMPLATES = [
-    PLAIN,
-    "LFQ intensity {sample}",
-    "Intensity {sample}",
-    "{sample}.AVG_Beta",
-    "{sample}.AVG_Signal",
-]
-ALIGNMENT = re.compile(
-    r"([._]?(Aligned|sortedByCoord|out|sorted|sort|markdup|dedup))*\.(bam|sam|cram)$", re.IGNORECASE
-)
 FEWEST = 4
 
 
@@ -57,24 +53,43 @@ def match_samples(names: list[str], sheet: Sheet, options: Options) -> Match:
         columns = {options.sample_id: sheet.column(options.sample_id, "sample_id")}
     # A column of groups or batches holds no ids, even if some of its values look like them.
     likely = {name: ids for name, ids in columns.items() if 3 * len(set(ids)) > len(ids)} or columns
-    templates = [options.columns] if options.columns else TEMPLATES
+    templates = [options.columns] if options.columns else [PLAIN, *TEMPLATES]
     fitting = {template: _fitting(names, template) for template in templates}
-    matches = []
-    for loose in False, True:
-        for template, candidates in fitting.items():
-            keys = {place: _loosely(name) for place, name in candidates.items()} if loose else {}
-            matches += [_pair(c, template, candidates, keys, ids) for c, ids in likely.items()]
-        best = max(matches, key=lambda match: match.rank)
-        if len(best.rows) >= min(len(sheet), len(best.candidates) or 1):
-            break
-    rivals = [m for m in matches if (m.rank, m.template) == (best.rank, best.template)]
-    for rival in rivals if len(best.rows) >= FEWEST else []:
-        if rival.rows != best.rows:
-            raise InputError(
-                f"{sheet.name}: both {best.id_column!r} and {rival.id_column!r} match the "
-                "matrix's samples, in different ways. Name the right one as `sample_id`."
-            )
-    return best
+    matches = [
+        _pair(column, template, candidates, ids)
+        for template, candidates in fitting.items()
+        for column, ids in likely.items()
+    ]
+    best = max(matches, key=lambda match: match.rank)
+    complete = len(best.rows) >= min(len(sheet), max(len(best.candidates), FEWEST))
+    if not complete or may_be_row_numbers(best.id_column, columns[best.id_column]):
+        forms = {template: _forms(candidates) for template, candidates in fitting.items()}
+        matches = [_pair_loosely(m, forms[m.template], columns[m.id_column]) for m in matches]
+    return _choose(matches, sheet)
+
+
+def _choose(matches: list[Match], sheet: Sheet) -> Match:
+    """The best match, unless another column nearly matches too, and pairs the samples otherwise."""
+    best = max(matches, key=lambda match: match.rank)
+    numbers = may_be_row_numbers(best.id_column, sheet.columns[best.id_column])
+
+    def contests(other: Match) -> bool:
+        if other.rank == best.rank:
+            return other.rows != best.rows
+        near = len(other.rows) >= (0.5 if numbers else 0.75) * len(best.rows)
+        differs = any(best.rows.get(place, row) != row for place, row in other.rows.items())
+        return near and differs and are_distinct(sheet.columns[other.id_column])
+
+    rivals = [match for match in matches if match.template == best.template and contests(match)]
+    if not rivals or len(best.rows) < FEWEST:
+        return best
+    named = any(SAMPLE_ID.fullmatch(rival.id_column) for rival in rivals)
+    if numbers and named and UNNAMED.fullmatch(best.id_column):
+        return _choose([match for match in matches if match.id_column != best.id_column], sheet)
+    raise InputError(
+        f"{sheet.name}: both {best.id_column!r} and {rivals[0].id_column!r} match the "
+        "matrix's samples, in different ways. Name the right one as `sample_id`."
+    )
 
 
 def verify(match: Match, matrix: str, sheet: Sheet, names: list[str]) -> None:
@@ -108,44 +123,61 @@ def verify(match: Match, matrix: str, sheet: Sheet, names: list[str]) -> None:
 
 def _fitting(names: list[str], template: str) -> dict[int, str]:
     before, _, after = template.partition(PLAIN)
-    return {
+    fitting = {
         place: name[len(before) : len(name) - len(after)]
         for place, name in enumerate(names)
         if name and name.startswith(before) and name.endswith(after)
     }
+    # "s1 MaxLFQ Intensity" is not the intensity of a sample "s1 MaxLFQ".
+    for other in TEMPLATES if fitting and template != PLAIN else []:
+        if other != template and other.startswith(before) and other.endswith(after):
+            for place in _fitting(names, other):
+                fitting.pop(place, None)
+    return fitting
 
 
-def _loosely(name: str) -> str:
-    """What is left of an id once aligners, R and Excel have each had their way with it."""
-    if ALIGNMENT.search(name):
-        name = ALIGNMENT.sub("", re.split(r"[/\\]", name)[-1])
-    name = re.sub(r"^(\d+)\.0$", r"\1", name)
-    name = re.sub(r"^X(?=[\d._])", "", re.sub(r"[^\w.]", ".", name))
-    return "NA" if name == "NA." else name.lstrip("0") if name.isdigit() else name
-
-
-def _pair(
-    column: str, template: str, names: dict[int, str], keys: Mapping[int, str], ids: list[str]
-) -> Match:
-    """Pair equal ids; then, if there are `keys`, those of the rest that agree loosely."""
+def _pair(column: str, template: str, names: dict[int, str], ids: list[str]) -> Match:
     row_of = {id_: row for row, id_ in enumerate(ids)} if names else {}
     rows = {place: row_of[name] for place, name in names.items() if name in row_of}
-    exact, ambiguous = len(rows), []
-    if keys:
-        taken = {ids[row] for row in rows.values()}
-        spare = _group(
-            (_loosely(id_), row) for id_, row in row_of.items() if id_ and id_ not in taken
-        )
-        for key, places in _group((k, p) for p, k in keys.items() if p not in rows).items():
-            if len(places) == len(spare.get(key, [])) == 1:
-                rows[places[0]] = spare[key][0]
-            elif key in spare:
-                ambiguous += [names[place] for place in places]
-    return Match(column, template, names, dict(sorted(rows.items())), exact, ambiguous)
+    return Match(column, template, names, rows, len(rows))
 
 
-def _group(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
-    groups = defaultdict(list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return dict(groups)
+Form = dict[str, dict[int, str]]  # names by their place, grouped by what is left of them
+
+
+def _forms(names: dict[int, str]) -> list[Form]:
+    """The names as they are, and then as the ids that they hold if they are files."""
+
+    def grouped(spelled: dict[int, str]) -> Form:
+        form: Form = defaultdict(dict)
+        for place, name in spelled.items():
+            form[plainly(name)][place] = name
+        return form
+
+    as_given, inner = grouped(names), out_of_paths(names)
+    return [as_given, as_given if inner == names else grouped(inner)]
+
+
+def _pair_loosely(match: Match, forms: list[Form], ids: list[str]) -> Match:
+    """Of the names that are left, pair those that can stand for one id, and only that one."""
+    if not match.candidates:
+        return match
+    rows, doubtful = dict(match.rows), set[int]()
+    known = {row: id_ for id_, row in {id_: row for row, id_ in enumerate(ids) if id_}.items()}
+    for ours, theirs in zip(forms, _forms(known)):
+        taken = set(rows.values())
+        for key in ours.keys() & theirs.keys():
+            pairs = [
+                (place, row)
+                for place, name in ours[key].items()
+                for row, id_ in theirs[key].items()
+                if place not in rows and row not in taken and punctuation_agrees(name, id_)
+            ]
+            # Where R makes two names alike, it adds .1 to the second. Either may be this one.
+            twin = key.endswith(".") and f"{key}.1" in ours and f"{key}.1" not in theirs
+            if not twin and len(dict(pairs)) == len({row for _, row in pairs}) == len(pairs):
+                rows.update(pairs)
+            else:
+                doubtful.update(dict(pairs))
+    ambiguous = [match.candidates[place] for place in sorted(doubtful - rows.keys())]
+    return replace(match, rows=dict(sorted(rows.items())), ambiguous=ambiguous)

@@ -9,9 +9,11 @@ import polars as pl
 
 from unconfound.config.settings import Options
 from unconfound.errors import InputError
+from unconfound.ingest.conventions import SAMPLE_ID, UNNAMED
 from unconfound.ingest.limits import MOST_SAMPLES, check_size
 from unconfound.ingest.readers import detection
 from unconfound.ingest.readers.frame import FrameTable, as_slice
+from unconfound.ingest.readers.ids import may_be_row_numbers
 from unconfound.ingest.readers.layout import find_layout
 from unconfound.ingest.readers.matching import Match, match_samples
 from unconfound.ingest.readers.sheet import Sheet, distinct
@@ -52,13 +54,20 @@ def _samples_in_rows(
     """The column that holds the sample ids, if one does so better than the header."""
     if in_header.share >= 0.5 or table.fewest_rows > MOST_SAMPLES:
         return None
-    columns = sorted({0, *table.text_columns(range(min(len(table.header), 20)))})
+    header, places = table.header, range(len(table.header))
+    ends = {*places[:20], *places[-20:]}
+    named = [i for i in ends if SAMPLE_ID.fullmatch(header[i]) or header[i] == options.sample_id]
+    columns = sorted({0, *named, *table.text_columns(ends)})
     if 2 * len(in_header.rows) >= len(sheet):  # then only the first rows are worth a look
         glimpses = (match_samples(table.glimpse(i), sheet, options) for i in columns)
         if all(glimpse.share <= in_header.share for glimpse in glimpses):
             return None
-    matches = [match_samples(ids.to_list(), sheet, options) for ids in table.read_text(columns)]
-    column, best = max(zip(columns, matches), key=lambda pair: pair[1].rank)
+    texts = {i: ids.to_list() for i, ids in zip(columns, table.read_text(columns))}
+    numbers = [i for i in columns if i not in named and may_be_row_numbers(header[i], texts[i])]
+    matches = {i: match_samples(texts[i], sheet, options) for i in columns if i not in numbers}
+    if not any(2 * len(match.rows) >= len(match.candidates) > 0 for match in matches.values()):
+        matches |= {i: match_samples(texts[i], sheet, options) for i in numbers}
+    column, best = max(matches.items(), key=lambda pair: pair[1].rank)
     return (column, best) if best.beats(in_header) else None
 
 
@@ -152,6 +161,7 @@ class SamplesInRows(Matrix):
         self.table, self.match, self.samples = table, match, list(match.candidates)
         others = [i for i, name in enumerate(table.header) if name and i != column]
         known = [i for i in others if table.header[i] in sheet.columns]
+        known += [i for i in others[:1] if i == 0 and UNNAMED.fullmatch(table.header[i])]
         skipped = {*known, *table.text_columns(others[:50] + others[-50:])}
         self.column, self.features = column, [i for i in others if i not in skipped]
         if isinstance(table, FrameTable):

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from unconfound.errors import InputError, suggestion
+from unconfound.ingest.conventions import JOINED
 from unconfound.ingest.readers import binary
 from unconfound.ingest.readers.cells import as_text
 from unconfound.ingest.readers.formats import EXCEL, READERS, open_table, suffix_of
@@ -87,7 +88,7 @@ def _from_rows(
     }
     if not columns:
         raise InputError(f"{name}: the sheet has no rows.")
-    for chip, place in ("Sentrix_ID", "Sentrix_Position"), ("Slide", "Array"):
+    for chip, place in JOINED:
         if chip in columns and place in columns:  # as the matrix of an Illumina array names them
             joined = [f"{a}_{b}" for a, b in zip(columns[chip], columns[place])]
             columns.setdefault(f"{chip}_{place}", joined)

@@ -97,6 +97,7 @@ class TextTable(Table):
             trailing = not any(row[-1] for row in self.head)
             self.header = [*self.header, ""] if trailing else ["", *self.header]
         self.fewest_rows = os.path.getsize(path) // (2 * max(map(len, lines)))
+        self.indexed = lines[0].startswith(("#1.2", "#1.3"))  # GCT
 
     def glimpse(self, column: int) -> list[str]:
         return [row[column] if column < len(row) else "" for row in self.head]
