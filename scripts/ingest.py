@@ -4,12 +4,13 @@ from unconfound.ingest.account import describe_reading
 from unconfound.ingest.assemble import ingest_files
 from unconfound.jobs.job import running
 from unconfound.jobs.provenance import checksums, shape
+from unconfound.jobs.sources import study_files
 from unconfound.results.features import write_features
 from unconfound.stats.strata import stratify
 
 with running(snakemake) as job:
     settings = StudySettings(**job.params.settings)
-    with checksums(settings.files) as files:
+    with checksums(study_files(settings)) as files:
         found = ingest_files(settings, job.output.matrix)
     study = stratify(found.study)
     job.log(describe_reading(study, study.untested))

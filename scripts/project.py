@@ -7,5 +7,7 @@ with running(snakemake) as job:
     job.log(f"Fitted {len(found[0].df):,} features, {found[0].gappy.sum():,} of them with gaps.")
     job.save(found)
     if job.shard.index == 0:
-        decisive = {key: job.params.now[key] for key in ("matrix file", "shards")}
+        decisive = {
+            key: now for key, now in job.params.now.items() if key.startswith(("matrix ", "shards"))
+        }
         job.ledger.enter(SHARDS, decisive | {"count": str(job.shard.count)})

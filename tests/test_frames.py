@@ -43,6 +43,10 @@ CASES = {
     "no index": case(matrix.reset_index()),
     "numbered": case(matrix.reset_index(drop=True), samples[1:]),
     "turned": case(matrix.T.assign(group=samples["group"], note="fine"), samples[1:]),
+    "long": case(
+        matrix.melt(ignore_index=False),
+        long={"sample": "sample", "feature": "feature", "value": "value"},
+    ),
     "chip": case(matrix.set_axis("2001_" + CHIP["Sentrix_Position"], axis=1), CHIP),
 }
 

@@ -1,5 +1,6 @@
 """The settings, defined once: the validation, the JSON schema and the reference come from here."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -41,6 +42,7 @@ CONTRAST_FORMS = """These forms work:
     infected: (time[Day4] + time[Day8]) / 2 - time[Day0]
     late_in_males: time[Day8]:sex[Male] - time[Day0]:sex[Male]"""
 RANDOM_INTERCEPT = re.compile(r"(\+\s*)?\(\s*1\s*\|\s*(`[^`]+`|[^()|`]+?)\s*\)(?(1)|\s*\+?)")
+SAMPLE = "{sample}"
 RESERVED = {"index.html", "logs", "simulations"}  # in the output folder
 
 
@@ -70,6 +72,18 @@ class Section(BaseModel):
 class Range(Section):
     min: float | None = Field(None, description="The lowest value to keep.")
     max: float | None = Field(None, description="The highest value to keep.")
+
+
+class Long(Section):
+    sample: str = Field(description="The column of sample ids.")
+    feature: str = Field(description="The column of feature ids.")
+    value: str = Field(description="The column of values.")
+
+    @model_validator(mode="after")
+    def _three_columns(self) -> Self:
+        if len({self.sample, self.feature, self.value}) < 3:
+            raise ValueError("`sample`, `feature` and `value` must be three different columns.")
+        return self
 
 
 class Options(Section):
@@ -139,6 +153,11 @@ class Options(Section):
     feature_id: str | None = Field(
         None, description="The matrix's column of feature ids, if not the usual one."
     )
+    long: Long | None = Field(
+        None,
+        description="For a table with a row for each sample and feature, its columns: "
+        "`{sample: id, feature: protein, value: level}`. Olink's and DIA-NN's need none.",
+    )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark of text files. Needed only where it is ambiguous."
     )
@@ -200,18 +219,29 @@ class Options(Section):
 class StudySettings(Options):
     """A study's files, and how to analyse them."""
 
-    matrix: str = Field(description="The file of measurements, features by samples.")
+    matrix: str = Field(
+        description="The file of measurements, features by samples; or one file for each sample, "
+        "such as `counts/{sample}.txt`."
+    )
     samples: str = Field(description="The sample sheet. It is joined to the matrix by sample id.")
     coverage: str | None = Field(
         None, description="For `proportion`: each value's total reads, laid out like the matrix."
     )
     features: str | None = Field(None, description="A table of annotation, joined by feature id.")
+    strand: Literal["unstranded", "forward", "reverse"] | None = Field(
+        None, description="Which counts of STAR's files to take. Needed only where it is unclear."
+    )
     exports: Annotated[list[Export], OneOrMore] = Field(
         [], description="Hand-offs to write for other tools."
     )
     shards: Literal["auto"] | Annotated[int, Field(ge=1, le=1000)] = Field(
         "auto", description="The jobs that share each pass. `auto` is one per 2 GB of the file."
     )
+
+    @property
+    def per_sample(self) -> bool:
+        """Whether `matrix` is a pattern."""
+        return SAMPLE in self.matrix and not os.path.isfile(self.matrix)
 
     @property
     def files(self) -> dict[str, str]:

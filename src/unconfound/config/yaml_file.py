@@ -29,6 +29,8 @@ EXAMPLES = {
     "sample_id": "Sample_Name",
     "columns": "'iBAQ {sample}'",
     "feature_id": "gene_id",
+    "long": "{sample: id, feature: protein, value: level}",
+    "strand": "reverse",
     "decimal": "','",
     "features": "features.tsv",
     "exports": "[covariates]",

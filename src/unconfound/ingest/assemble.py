@@ -1,5 +1,6 @@
 """Join a matrix to its sample sheet, build the design, and validate both."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,8 +21,11 @@ from unconfound.ingest.readers.annotation import annotate, find_controls
 from unconfound.ingest.readers.coverage import read_coverage
 from unconfound.ingest.readers.formats import open_table
 from unconfound.ingest.readers.frame import FrameTable
-from unconfound.ingest.readers.matching import PLAIN, verify
-from unconfound.ingest.readers.matrix import FLAGGED, Matrix, join_table
+from unconfound.ingest.readers.long import join_any
+from unconfound.ingest.readers.matching import PLAIN, Match, verify
+from unconfound.ingest.readers.matrix import FLAGGED, Matrix
+from unconfound.ingest.readers.pattern import match_files, path_of, refuse_folder
+from unconfound.ingest.readers.per_sample import PerSample
 from unconfound.ingest.readers.sheet import Sheet, read_sheet, sheet_from_frame
 from unconfound.ingest.readers.table import Table
 from unconfound.ingest.scales import beta, counts, intensity, proportion
@@ -45,9 +49,27 @@ class Ingested:
 
 def ingest_files(settings: StudySettings, path: str, most_cells: float = np.inf) -> Ingested:
     """Read a study's files. The matrix is streamed into a binary file at `path`."""
-    sheet, table = read_sheet(settings.samples), open_table(settings.matrix, settings.decimal)
+    sheet = read_sheet(settings.samples)
     coverage = _open("coverage", settings.coverage, settings)
-    return _ingest(table, sheet, coverage, settings.features, settings, path, most_cells)
+    matrix = _join_files(settings, sheet)
+    return _ingest(matrix, sheet, coverage, settings.features, settings, path, most_cells)
+
+
+def sample_files(settings: StudySettings) -> dict[str, str]:
+    """The file of each sample that takes part, where `matrix` is a pattern."""
+    sheet = read_sheet(settings.samples)
+    match = match_files(settings.matrix, sheet, settings.sample_id)
+    *_, reasons = _choose(sheet, match, settings)
+    ids = (match.candidates[place] for place, row in match.rows.items() if row not in reasons)
+    return {id_: path_of(settings.matrix, id_) for id_ in ids}
+
+
+def _join_files(settings: StudySettings, sheet: Sheet) -> Matrix:
+    if settings.per_sample:
+        return PerSample(settings, sheet)
+    if os.path.isdir(settings.matrix):
+        raise refuse_folder(settings.matrix, sheet)
+    return join_any(open_table(settings.matrix, settings.decimal), sheet, settings)
 
 
 def ingest_frames(
@@ -60,7 +82,8 @@ def ingest_frames(
     """Read frames as their files would be. Floats that need no change are not copied."""
     table = FrameTable("matrix", matrix, options.decimal)
     sheet = sheet_from_frame(samples, "samples")
-    return _ingest(table, sheet, _open("coverage", coverage, options), known, options)
+    joined = join_any(table, sheet, options)
+    return _ingest(joined, sheet, _open("coverage", coverage, options), known, options)
 
 
 def _open(name: str, source: pd.DataFrame | str | None, options: Options) -> Table | None:
@@ -69,8 +92,23 @@ def _open(name: str, source: pd.DataFrame | str | None, options: Options) -> Tab
     return None if source is None else open_table(source, options.decimal)
 
 
+def _choose(
+    sheet: Sheet, match: Match, options: Options
+) -> tuple[Formula, list[str], Covariates, dict[int, str]]:
+    """The formula, the columns that it needs, their reader, and why rows are left out."""
+    formula = Formula(options.design, sheet.columns)
+    needed = list(formula.sources)
+    if options.subject is not None:
+        sheet.column(options.subject, "subject")
+        needed.append(options.subject)
+    reader = Covariates(
+        sheet, options, match.id_column, [*match.rows.values()], formula.categorical
+    )
+    return formula, needed, reader, select(reader, needed)
+
+
 def _ingest(
-    table: Table,
+    matrix: Matrix,
     sheet: Sheet,
     coverage: Table | None,
     annotation: pd.DataFrame | str | None,
@@ -79,19 +117,10 @@ def _ingest(
     most_cells: float = np.inf,
 ) -> Ingested:
     # The sheet and the design come first: their faults show before a large matrix is read.
-    matrix = join_table(table, sheet, options)
-    match = matrix.match
+    table, match = matrix.table, matrix.match
     verify(match, table.name, sheet, [match.candidates[place] for place in matrix.samples])
-    formula = Formula(options.design, sheet.columns)
-    needed = list(formula.sources)
-    if options.subject is not None:
-        sheet.column(options.subject, "subject")
-        needed.append(options.subject)
+    formula, needed, reader, reasons = _choose(sheet, match, options)
     ids = sheet.columns[match.id_column]
-    reader = Covariates(
-        sheet, options, match.id_column, [*match.rows.values()], formula.categorical
-    )
-    reasons = select(reader, needed)
     kept = {place: row for place, row in match.rows.items() if row not in reasons}
     rows, samples = list(kept.values()), [ids[row] for row in kept.values()]
     if not rows:
@@ -104,10 +133,11 @@ def _ingest(
     raw = Raw(table.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
     if features.is_empty():
         raise InputError(f"{raw.name}: the matrix has no features.")
-    reads = None
+    reads = matrix.reads if isinstance(matrix, PerSample) else None
     if coverage is not None:
         reads = read_coverage(coverage, sheet, options, dict(zip(rows, samples)), features, path)
-        proportion.to_fractions(raw, reads, coverage.name)
+    if reads is not None:
+        proportion.to_fractions(raw, reads, (coverage or table).name)
     features, feature_rows = _rescale(raw, features, design, covariates, options)
     values = _only(raw.rows, feature_rows)
     features = features if annotation is None else annotate(features, annotation)

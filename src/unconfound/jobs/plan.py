@@ -8,9 +8,10 @@ from typing import Any
 
 from unconfound import __version__
 from unconfound.config.settings import Config, StudySettings
-from unconfound.files import read_json, signature
+from unconfound.files import read_json
 from unconfound.jobs import sizing
 from unconfound.jobs.ledger import SHARDS, Basis, Ledger, agree
+from unconfound.jobs.sources import OF_SAMPLE, matrix_files, state, study_files
 
 AFTER_INGESTION = {"estimate", "factors", "method", "compare", "fdr", "seed", "exports", "shards"}
 
@@ -26,7 +27,7 @@ class Plan:
 
     def sources(self, wildcards: Any) -> list[str]:
         """Snakemake would take braces for wildcards. The basis follows such a file even so."""
-        return [path for path in self.settings(wildcards).files.values() if "{" not in path]
+        return [path for path in study_files(self.settings(wildcards)).values() if "{" not in path]
 
     def reading(self, wildcards: Any) -> dict[str, Any]:
         """The settings that ingestion depends on."""
@@ -37,11 +38,13 @@ class Plan:
         """What a study's results would be made from now."""
         settings = self.config.studies[study]
         found = settings.model_dump(mode="json") | {"version": __version__}
-        for key, path in settings.files.items():
-            if os.path.exists(path):
-                found[f"{key} file"] = signature(path), os.stat(path).st_mtime_ns
-            else:  # another rule's temporary output stays as it was read
-                found[f"{key} file"] = self._recorded(study, "inputs.json").get(f"{key} file")
+        # Another rule's temporary output stays as it was read.
+        files = {f"{key} file": path for key, path in study_files(settings).items()}
+        absent = {key for key, path in files.items() if not os.path.exists(path)}
+        read = self._recorded(study, "inputs.json") if absent else {}
+        found |= {key: read.get(key) if key in absent else state(files[key]) for key in files}
+        if "samples file" in absent:
+            found |= {key: value for key, value in read.items() if key.startswith(OF_SAMPLE)}
         return {key: str(value) for key, value in found.items() if key not in ignored}
 
     def index_basis(self, *studies: str) -> Basis:
@@ -51,7 +54,8 @@ class Plan:
     def now(self, wildcards: Any, input: Any) -> Basis:
         """For a job to sweep by. As a function of `input`, it is itself no reason to rerun."""
         now = self.basis(wildcards.study) | self.index_basis(wildcards.study) | self.calibration
-        lost = not input and not all(map(os.path.exists, self.settings(wildcards).files.values()))
+        files = study_files(self.settings(wildcards)).values()
+        lost = not input and not all(map(os.path.exists, files))
         return dict.fromkeys(now, "lost") if lost else now
 
     def shards(self, wildcards: Any) -> list[str]:
@@ -63,7 +67,7 @@ class Plan:
         return f"study_{wildcards.study}" if self.layout(wildcards.study)[1] else None
 
     def threads(self, wildcards: Any) -> int:
-        return sizing.thread_count(sizing.text_bytes(self.settings(wildcards).matrix))
+        return sizing.thread_count(self._text_bytes(wildcards.study))
 
     def mem_mb(self, step: str) -> Callable[[Any, int, int], int]:
         def request(wildcards: Any, attempt: int, threads: int) -> int:
@@ -83,12 +87,16 @@ class Plan:
         record = Path(self.config.output, wildcards.study, "inputs.json")
         if step != "ingest" and self.group(wildcards) is None and record.exists():
             return sizing.Size(**read_json(record)["shape"])
-        return sizing.Size.guess(self.settings(wildcards).matrix, self.settings(wildcards).samples)
+        settings = self.settings(wildcards)
+        return sizing.Size.guess(matrix_files(settings), settings.samples)
+
+    def _text_bytes(self, study: str) -> int | None:
+        return sizing.text_bytes(matrix_files(self.config.studies[study]))
 
     def _layout(self, study: str) -> tuple[int, bool]:
         """The number of shards, and whether the study is small."""
         settings, used = self.config.studies[study], self._recorded(study, SHARDS)
-        size = sizing.text_bytes(settings.matrix)
+        size = self._text_bytes(study)
         count = sizing.shard_count(size) if settings.shards == "auto" else settings.shards
         if used and agree(used, self.basis(study)):  # perhaps planned before the matrix was made
             count = int(used["count"])

@@ -47,14 +47,17 @@ MEMORY = {
     "spike": Memory(2000, 15, grams=8),
     "report": Memory(150, 0),
 }
-PLAIN_TEXT = (".tsv", ".csv", ".txt", ".gct", ".bed", ".tab")
+PLAIN_TEXT = (".tsv", ".csv", ".txt", ".gct", ".bed", ".tab", ".cov", ".sf", ".results")
 
 
-def text_bytes(matrix: str) -> int | None:
-    """About how large the matrix is as plain text; None if it is not there."""
-    if not os.path.isfile(matrix):
+def text_bytes(matrix: list[str]) -> int | None:
+    """About how large the matrix's files are as plain text; None unless all are there."""
+    if not (matrix and all(map(os.path.isfile, matrix))):
         return None
-    return os.path.getsize(matrix) * (1 if matrix.lower().endswith(PLAIN_TEXT) else COMPRESSION)
+    return sum(
+        os.path.getsize(path) * (1 if path.lower().endswith(PLAIN_TEXT) else COMPRESSION)
+        for path in matrix
+    )
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,11 @@ class Size:
     coefficients: int = 1
 
     @classmethod
-    def guess(cls, matrix: str, sheet: str) -> "Size":
+    def guess(cls, matrix: list[str], sheet: str) -> "Size":
         """From the matrix's file size and the sheet's lines; failing those, the costliest shape."""
         cells = (text_bytes(matrix) or UNKNOWN_BYTES) // TEXT_BYTES_PER_CELL + 1
         samples = math.isqrt(cells)
-        if sheet != matrix and sheet.lower().endswith(PLAIN_TEXT) and os.path.isfile(sheet):
+        if sheet not in matrix and sheet.lower().endswith(PLAIN_TEXT) and os.path.isfile(sheet):
             with open(sheet, "rb") as file:
                 samples = min(samples, len(file.read(10 * MB).splitlines()) + 1)
         return cls(cells // samples, samples)

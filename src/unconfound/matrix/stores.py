@@ -1,7 +1,8 @@
 """Matrices kept in files, and views that rearrange a matrix without copying it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,18 @@ def allocate(shape: tuple[int, int], path: str | None) -> Store:
         return np.empty(shape)
     Path(path).write_bytes(b"")
     return FileRows(path, shape)
+
+
+@contextmanager
+def scratch(path: str | None) -> Iterator[str | None]:
+    """An empty file beside `path`, if there is one, for as long as the body takes."""
+    spill = path and f"{path}.spill"
+    allocate((0, 0), spill)
+    try:
+        yield spill
+    finally:
+        if spill:
+            Path(spill).unlink()
 
 
 def keep(values: Array, path: str | None) -> Rows:
