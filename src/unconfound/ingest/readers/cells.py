@@ -63,10 +63,16 @@ class DecimalMark:
         """`flat` holds the chunk's cells row by row, with the numbers in `columns`."""
         if self.known:
             return self.known
-        if not any(sign in chunk for sign in '.,"' if sign != self.separator):
+        # Counting spares a search of every cell where the only points are in ids.
+        in_numbers = np.isin(np.arange(width), columns)
+        others = np.arange(0, len(flat), width)[:, None] + np.flatnonzero(~in_numbers)
+        text = flat.gather(others.ravel()).str.join("").item()
+        between = len(flat) - 2 * len(others) if self.separator == "," else 0
+        signs = sum(chunk.count(sign) for sign in ".," if sign in chunk)
+        if signs == between + text.count(".") + text.count(","):
             return "."
         places = flat.str.contains(r"\d[.,]|[.,]\d").arg_true().to_numpy()
-        places = places[np.isin(places % width, columns)][:2000]
+        places = places[in_numbers[places % width]][:2000]
         if not len(places):
             return "."
         sample = [*self.whole, *flat.gather(places).str.strip_chars()]
