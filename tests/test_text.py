@@ -73,6 +73,8 @@ def test_the_decimal_mark_may_show_late(tmp_path, chunks):
     assert_read(read(tmp_path, saved(";"))[0], late)
     with pytest.raises(InputError, match="Set `decimal"):
         read(tmp_path, saved("\t"))
+    with pytest.raises(InputError, match="Set `decimal"):
+        read(tmp_path, saved(","))
     assert_read(read(tmp_path, saved("\t"), decimal=",", design="group")[0], late)
 
 
@@ -178,6 +180,15 @@ def test_a_letter_past_the_start_is_never_garbled(tmp_path, monkeypatch):
     assert_read(read(tmp_path, renamed.to_csv())[0], renamed)
     with pytest.raises(InputError, match=r"m.txt: near .*caf.*Save it as UTF-8"):
         read(tmp_path, renamed.to_csv().encode("cp1252"))
+
+
+def test_annotation_and_controls_match_however_an_accent_is_stored(tmp_path):
+    features = write(tmp_path / "f.csv", "id,symbol\ncafe\u0301,A\ng1,B\n")
+    controls = write(tmp_path / "c.csv", 'cafe\u0301\n"g2",\n,\n')
+    content = matrix.rename({"g0": "café"}).to_csv()
+    found = read(tmp_path, content, features=features, controls=controls)[1]
+    assert found.features[:2].rows() == [("café", "A"), ("g1", "B")]
+    assert found.study.strata[0].controls.nonzero()[0].tolist() == [0, 2]
 
 
 def test_text_named_as_a_workbook(tmp_path):

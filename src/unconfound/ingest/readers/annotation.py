@@ -17,9 +17,9 @@ from unconfound.matrix.blocks import Array
 def annotate(features: pl.DataFrame, source: str | pd.DataFrame) -> pl.DataFrame:
     """Join by the column that holds the most feature ids. An id's first row counts."""
     name, annotation = _read(source)
-    ids = features["feature"]
+    ids = _composed(features["feature"])
     glimpse = ids.gather_every(len(ids) // 10_000 + 1)
-    overlap = {c.name: glimpse.is_in(c.cast(pl.String).implode()).sum() for c in annotation}
+    overlap = {c.name: glimpse.is_in(_composed(c).implode()).sum() for c in annotation}
     heads = {c.name: c[:HEAD_ROWS].cast(pl.String).fill_null("").to_list() for c in annotation}
     # Row numbers match numeric ids by chance, so they yield to any column that nearly matches.
     near = [c for c in heads if 2 * overlap[c] >= max(overlap.values()) and are_distinct(heads[c])]
@@ -31,9 +31,16 @@ def annotate(features: pl.DataFrame, source: str | pd.DataFrame) -> pl.DataFrame
             f"first column has {listing(annotation[:3, 0])}. Use the same ids in both."
         )
     rest = [annotation[c] for c in annotation.columns if c not in ("", key, *features.columns)]
-    known = annotation.select(annotation[key].cast(pl.String).alias("feature"), *rest)
+    known = annotation.select(_composed(annotation[key]).alias("feature"), *rest)
     known = known.unique("feature", keep="first")
-    return features.join(known, on="feature", how="left", maintain_order="left")
+    joined = features.with_columns(ids).join(known, "feature", "left", maintain_order="left")
+    return joined.with_columns(features["feature"])
+
+
+def _composed(ids: pl.Series) -> pl.Series:
+    """An accent may be stored with its letter or after it, as macOS does."""
+    text = ids.cast(pl.String)
+    return text.str.normalize("NFC") if text.str.contains(r"\p{M}").any() else text
 
 
 def _read(source: str | pd.DataFrame) -> tuple[str, pl.DataFrame]:
@@ -51,8 +58,11 @@ def find_controls(controls: list[str] | str, ids: pl.Series) -> Array:
     if isinstance(controls, str):
         suffix_of(controls)
         with open_text(controls) as file:
-            controls = [line.strip().strip('"') for line in file if line.strip()]
-    marked = ids.is_in([id_.strip() for id_ in controls]).to_numpy()
+            controls = [id_ for line in file if (id_ := line.rstrip().rstrip(",;").strip(' \t"'))]
+    if not controls:
+        raise InputError("controls: the file is empty. List one feature id on each line.")
+    listed = _composed(pl.Series(controls).str.strip_chars())
+    marked = _composed(ids).is_in(listed.implode()).to_numpy()
     if not marked.any():
         raise InputError(
             f"controls: none of {listing(controls)} is among the matrix's features, such as "
