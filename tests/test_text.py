@@ -120,6 +120,12 @@ def test_an_illumina_sheet_ends_with_its_section(tmp_path, chunks):
     assert read_sheet(write(tmp_path / "s", sheet)).columns["group"] == list(samples["group"])
 
 
+def test_an_illumina_sheet_as_a_workbook(tmp_path):
+    rows = [["[Header]"], ["Date", "today"], ["[Data]"], ["id", "group"], ["a", "x"], ["b", "y"]]
+    pd.DataFrame(rows).to_excel(tmp_path / "s.xlsx", header=False, index=False)
+    assert read_sheet(str(tmp_path / "s.xlsx")).columns == {"id": ["a", "b"], "group": ["x", "y"]}
+
+
 def test_olinks_wide_export(tmp_path, chunks):
     assays = ["IL6", "IL6", *matrix.index[2:]]
     rows = [

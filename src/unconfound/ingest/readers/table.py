@@ -61,21 +61,24 @@ class Body:
 def find_body(name: str, rows: list[list[str]]) -> Body:
     """Use what the format declares, or else the shape of the first rows."""
     firsts = [row[0] if row else "" for row in rows]
-    for section in ILLUMINA_DATA:
-        for at, first in enumerate(firsts, 1):
-            if re.fullmatch(section, first):
-                below = takewhile(lambda row: not (row and ILLUMINA_END.match(row[0])), rows[at:])
-                at += find_header(name, list(below))
-                return Body(rows[at], at + 1, ILLUMINA_END)
     if "Assay" in firsts and "OlinkID" in firsts:
         return _olink_body(rows, firsts.index("Assay"), firsts.index("OlinkID"))
     at = find_header(name, rows)
     start = at + 1
+    if _illumina_start(rows):
+        return Body(rows[at], start, ILLUMINA_END)
     if firsts[0] == "#1.3" and "".join(rows[1][3:4]).isdigit():  # GCT counts its further headers
         start += int(rows[1][3])
     while start < len(rows) and _is_units(rows[start], rows[start + 1 :]):
         start += 1
     return Body(rows[at], start)
+
+
+def _illumina_start(rows: list[list[str]]) -> int:
+    """The row after the name of the section that lists the samples, or 0 if there is none."""
+    firsts = [row[0] if row else "" for row in rows]
+    named = (i for name in ILLUMINA_DATA for i, c in enumerate(firsts, 1) if re.fullmatch(name, c))
+    return next(named, 0)
 
 
 def _olink_body(rows: list[list[str]], names: int, ids: int) -> Body:
@@ -93,6 +96,9 @@ def _olink_body(rows: list[list[str]], names: int, ids: int) -> Body:
 
 def find_header(name: str, rows: list[list[str]]) -> int:
     """The first row that is about as wide and as full as the table's body, and is no comment."""
+    if start := _illumina_start(rows):
+        section = takewhile(lambda row: not (row and ILLUMINA_END.match(row[0])), rows[start:])
+        return start + find_header(name, list(section))
     filled = [[i for i, cell in enumerate(row) if cell] for row in rows]
     reaches = [places[-1] + 1 for places in filled if places]
     if not reaches:
