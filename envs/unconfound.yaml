@@ -18,3 +18,6 @@ dependencies:
   - scipy =1.18.1
   - threadpoolctl =3.7.0
   - xopen =2.1.0
+  - pip
+  - pip:
+      - arro3-io==0.9.1

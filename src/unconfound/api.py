@@ -11,6 +11,7 @@ import polars as pl
 from unconfound.config.settings import Options, validate
 from unconfound.errors import InputError
 from unconfound.ingest.assemble import ingest_frames
+from unconfound.ingest.readers.annotated import AnnData
 from unconfound.matrix import blocks
 from unconfound.results.comparison import compare
 from unconfound.results.conclusion import StudyResult, conclude
@@ -34,8 +35,8 @@ class Result:
 
 
 def fit(
-    matrix: pd.DataFrame,
-    samples: pd.DataFrame,
+    matrix: pd.DataFrame | AnnData,
+    samples: pd.DataFrame | None = None,
     *,
     coverage: pd.DataFrame | str | PathLike[str] | None = None,
     features: pd.DataFrame | str | PathLike[str] | None = None,
@@ -45,12 +46,15 @@ def fit(
     """Test each feature, adjusted for hidden factors.
 
     `matrix` is indexed by feature, with a column for each sample; `samples` is indexed by sample
-    id. `study_keys` are those of a study in the config: `design`, `test` and `estimate` are
+    id. `matrix` may also be an AnnData object, whose `obs` then serves as `samples` by default.
+    `study_keys` are those of a study in the config: `design`, `test` and `estimate` are
     required, and `values` defaults to "continuous". Bad input raises `InputError`.
     """
-    for name, frame in ("matrix", matrix), ("samples", samples):
-        if not isinstance(frame, pd.DataFrame) or frame.shape[0] == 0:
-            raise InputError(f"{name}: expected a pandas DataFrame with at least one row.")
+    if not isinstance(matrix, pd.DataFrame) and isinstance(matrix, AnnData):
+        samples = matrix.obs if samples is None else samples
+    else:
+        matrix = _filled("matrix", matrix)
+    samples = _filled("samples", samples)
     if isinstance(controls := study_keys.get("controls"), PathLike):
         study_keys["controls"] = fspath(controls)
     elif isinstance(controls, pd.Index | pd.Series | np.ndarray):
@@ -87,6 +91,12 @@ def fit(
             pd.DataFrame(main.covariates, index),
             pd.DataFrame(main.weights, index),
         )
+
+
+def _filled(name: str, given: object) -> pd.DataFrame:
+    if not isinstance(given, pd.DataFrame) or given.shape[0] == 0:
+        raise InputError(f"{name}: expected a pandas DataFrame with at least one row.")
+    return given
 
 
 def _source(name: str, given: object) -> pd.DataFrame | str | None:

@@ -29,6 +29,10 @@ Contrast = tuple[str, Level, Level] | str
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+File = Literal["matrix", "samples", "coverage", "features"]
+OfTheMatrix = BeforeValidator(
+    lambda value: value if isinstance(value, Mapping) else {"matrix": value}
+)
 AsTyped = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
 NEED_CONTROLS = {"ruv2", "ruv4"}
 THE_QUESTION = """say which question the study asks. The data cannot tell. Add one of these lines:
@@ -159,7 +163,13 @@ class Options(Section):
         "`{sample: id, feature: protein, value: level}`. Olink's and DIA-NN's need none.",
     )
     decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark of text files. Needed only where it is ambiguous."
+        None, description="The decimal mark of numbers in text. Needed only where it is ambiguous."
+    )
+    layer: str | None = Field(None, description="The layer of an AnnData matrix, if not `X`.")
+    worksheet: Annotated[dict[File, str], OfTheMatrix] = Field(
+        {},
+        description="The worksheets to read, where several would fit: `{matrix: Counts, samples: "
+        "Design}`. A name alone is the matrix's.",
     )
 
     @property

@@ -32,6 +32,8 @@ EXAMPLES = {
     "long": "{sample: id, feature: protein, value: level}",
     "strand": "reverse",
     "decimal": "','",
+    "layer": "counts",
+    "worksheet": "{matrix: Counts}",
     "features": "features.tsv",
     "exports": "[covariates]",
 }

@@ -17,16 +17,16 @@ from unconfound.ingest.formula.labels import find_labels
 from unconfound.ingest.formula.model import build_design, build_terms
 from unconfound.ingest.formula.selection import select
 from unconfound.ingest.formula.terms import Formula
+from unconfound.ingest.readers.annotated import AnnData
 from unconfound.ingest.readers.annotation import annotate, find_controls
 from unconfound.ingest.readers.coverage import read_coverage
-from unconfound.ingest.readers.formats import open_table
-from unconfound.ingest.readers.frame import FrameTable
 from unconfound.ingest.readers.long import join_any
 from unconfound.ingest.readers.matching import PLAIN, Match, verify
-from unconfound.ingest.readers.matrix import FLAGGED, Matrix
+from unconfound.ingest.readers.matrix import FLAGGED, Matrix, SamplesInRows
 from unconfound.ingest.readers.pattern import match_files, path_of, refuse_folder
 from unconfound.ingest.readers.per_sample import PerSample
 from unconfound.ingest.readers.sheet import Sheet, read_sheet, sheet_from_frame
+from unconfound.ingest.readers.sources import Source, open_source
 from unconfound.ingest.readers.table import Table
 from unconfound.ingest.scales import beta, counts, intensity, proportion
 from unconfound.ingest.scales.raw import Raw, check_scale
@@ -49,15 +49,15 @@ class Ingested:
 
 def ingest_files(settings: StudySettings, path: str, most_cells: float = np.inf) -> Ingested:
     """Read a study's files. The matrix is streamed into a binary file at `path`."""
-    sheet = read_sheet(settings.samples)
-    coverage = _open("coverage", settings.coverage, settings)
+    sheet = read_sheet(settings.samples, settings)
+    coverage = _open("coverage", settings.coverage, sheet, settings) if settings.coverage else None
     matrix = _join_files(settings, sheet)
     return _ingest(matrix, sheet, coverage, settings.features, settings, path, most_cells)
 
 
 def sample_files(settings: StudySettings) -> dict[str, str]:
     """The file of each sample that takes part, where `matrix` is a pattern."""
-    sheet = read_sheet(settings.samples)
+    sheet = read_sheet(settings.samples, settings)
     match = match_files(settings.matrix, sheet, settings.sample_id)
     *_, reasons = _choose(sheet, match, settings)
     ids = (match.candidates[place] for place, row in match.rows.items() if row not in reasons)
@@ -69,27 +69,30 @@ def _join_files(settings: StudySettings, sheet: Sheet) -> Matrix:
         return PerSample(settings, sheet)
     if os.path.isdir(settings.matrix):
         raise refuse_folder(settings.matrix, sheet)
-    return join_any(open_table(settings.matrix, settings.decimal), sheet, settings)
+    return join_any(_open("matrix", settings.matrix, sheet, settings), sheet, settings)
 
 
 def ingest_frames(
-    matrix: pd.DataFrame,
+    matrix: pd.DataFrame | AnnData,
     samples: pd.DataFrame,
     known: pd.DataFrame | str | None,
     options: Options,
     coverage: pd.DataFrame | str | None = None,
 ) -> Ingested:
     """Read frames as their files would be. Floats that need no change are not copied."""
-    table = FrameTable("matrix", matrix, options.decimal)
     sheet = sheet_from_frame(samples, "samples")
-    joined = join_any(table, sheet, options)
-    return _ingest(joined, sheet, _open("coverage", coverage, options), known, options)
+    joined = join_any(_open("matrix", matrix, sheet, options), sheet, options)
+    reads = None if coverage is None else _open("coverage", coverage, sheet, options)
+    return _ingest(joined, sheet, reads, known, options)
 
 
-def _open(name: str, source: pd.DataFrame | str | None, options: Options) -> Table | None:
-    if isinstance(source, pd.DataFrame):
-        return FrameTable(name, source, options.decimal)
-    return None if source is None else open_table(source, options.decimal)
+def _open(key: str, source: Source, sheet: Sheet, options: Options) -> Table:
+    def holds_samples(table: Table) -> bool:
+        matrix = join_any(table, sheet, options)
+        verify(matrix.match, key, sheet, [matrix.match.candidates[i] for i in matrix.samples])
+        return not isinstance(matrix, SamplesInRows) or bool(matrix.features)
+
+    return open_source(key, source, options, holds_samples)
 
 
 def _choose(
@@ -140,7 +143,7 @@ def _ingest(
         proportion.to_fractions(raw, reads, (coverage or table).name)
     features, feature_rows = _rescale(raw, features, design, covariates, options)
     values = _only(raw.rows, feature_rows)
-    features = features if annotation is None else annotate(features, annotation)
+    features = features if annotation is None else annotate(features, annotation, options)
     controls = find_controls(options.controls, features["feature"]) if options.controls else None
     stratum = Stratum(
         values, design, trend=options.values in ("counts", "proportion"), controls=controls
@@ -153,7 +156,13 @@ def _ingest(
     account: dict[str, Any] = {
         "samples": left_out | {ids[row]: reason for row, reason in reasons.items()},
         "covariates": {name: describe(column) for name, column in covariates.items()},
-        "notes": [*matrix.notes, *_join_notes(matrix, sheet), *raw.notes],
+        "notes": [
+            *table.notes,
+            *sheet.notes,
+            *matrix.notes,
+            *_join_notes(matrix, sheet),
+            *raw.notes,
+        ],
     }
     if controls is not None:
         account["notes"].append(f"{controls.sum():,} features are negative controls.")

@@ -1,23 +1,29 @@
 """What is known about the features: an annotation table, and negative controls."""
 
+from functools import partial
+
 import pandas as pd
 import polars as pl
 
+from unconfound.config.settings import Options
 from unconfound.errors import InputError, listing
 from unconfound.ingest.conventions import PLACE
-from unconfound.ingest.readers.formats import open_table, suffix_of
+from unconfound.ingest.readers.annotated import LayerTable
+from unconfound.ingest.readers.formats import suffix_of
 from unconfound.ingest.readers.frame import FrameTable
 from unconfound.ingest.readers.ids import are_distinct, may_be_row_numbers
 from unconfound.ingest.readers.sheet import distinct
-from unconfound.ingest.readers.table import HEAD_ROWS
+from unconfound.ingest.readers.sources import open_source
+from unconfound.ingest.readers.table import HEAD_ROWS, Table
 from unconfound.ingest.readers.text import open_text
 from unconfound.matrix.blocks import Array
 
 
-def annotate(features: pl.DataFrame, source: str | pd.DataFrame) -> pl.DataFrame:
+def annotate(features: pl.DataFrame, source: str | pd.DataFrame, options: Options) -> pl.DataFrame:
     """Join by the column that holds the most feature ids. An id's first row counts."""
-    name, annotation = _read(source)
     ids = _composed(features["feature"])
+    table = open_source("features", source, options, partial(_holds, ids))
+    name, annotation = table.name, _read(table)
     glimpse = ids.gather_every(len(ids) // 10_000 + 1)
     overlap = {c.name: glimpse.is_in(_composed(c).implode()).sum() for c in annotation}
     heads = {c.name: c[:HEAD_ROWS].cast(pl.String).fill_null("").to_list() for c in annotation}
@@ -43,14 +49,18 @@ def _composed(ids: pl.Series) -> pl.Series:
     return text.str.normalize("NFC") if text.str.contains(r"\p{M}").any() else text
 
 
-def _read(source: str | pd.DataFrame) -> tuple[str, pl.DataFrame]:
-    if isinstance(source, pd.DataFrame):
-        frame = FrameTable("features", source)
-        names = ["", *distinct(frame.header[1:])]
-        return frame.name, pl.DataFrame({name: frame.typed(i) for i, name in enumerate(names)})
-    table = open_table(source)
+def _holds(ids: pl.Series, table: Table) -> bool:
+    return any(ids.is_in(table.glimpse(i)).any() for i in range(min(len(table.header), 20)))
+
+
+def _read(table: Table) -> pl.DataFrame:
+    if isinstance(table, LayerTable):
+        table = FrameTable(table.name, table.var)
+    if isinstance(table, FrameTable):
+        names = ["", *distinct(table.header[1:])]
+        return pl.DataFrame({name: table.typed(i) for i, name in enumerate(names)})
     columns = zip(distinct(table.header), table.header, table.read_text(range(len(table.header))))
-    return source, pl.DataFrame({name: c for name, given, c in columns if given or (c != "").any()})
+    return pl.DataFrame({name: c for name, given, c in columns if given or (c != "").any()})
 
 
 def find_controls(controls: list[str] | str, ids: pl.Series) -> Array:

@@ -1,19 +1,19 @@
 """Which reader a file gets."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from unconfound.errors import InputError
 from unconfound.ingest.readers import binary
+from unconfound.ingest.readers.parquet import ParquetTable
 from unconfound.ingest.readers.table import Table
 from unconfound.ingest.readers.text import TextTable
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 WORKBOOKS = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"<")  # how they begin
-READERS = {
-    **dict.fromkeys(EXCEL, binary.excel_table),
-    ".parquet": binary.parquet_table,
-    ".pq": binary.parquet_table,
-    ".h5ad": binary.anndata_table,
+READERS: dict[str, Callable[[str, str | None], Table]] = {
+    ".parquet": ParquetTable,
+    ".pq": ParquetTable,
     ".rds": binary.rds_table,
 }
 UNSUPPORTED = {
@@ -40,4 +40,4 @@ def suffix_of(path: str) -> str:
 
 def open_table(path: str, decimal: str | None = None) -> Table:
     reader = READERS.get(suffix_of(path))
-    return reader(path) if reader else TextTable(path, decimal)
+    return reader(path, decimal) if reader else TextTable(path, decimal)

@@ -33,7 +33,7 @@ class FrameTable(Table):
             values = (frame if plain else frame.astype(float)).to_numpy(dtype=float).view()
             values.flags.writeable = not np.may_share_memory(values, frame.iloc[:, :1])
         else:
-            values = self._parse(frame)
+            values = parse_numbers(self.name, frame, self.decimal)
         yield Chunk([_text(self._column(i)) for i in text], values)
 
     def typed(self, column: int) -> pl.Series:
@@ -47,18 +47,23 @@ class FrameTable(Table):
     def _column(self, place: int, rows: int | None = None) -> "pd.Index | pd.Series":
         return self.frame.iloc[:rows, place - 1] if place else self.frame.index[:rows]
 
-    def _parse(self, frame: pd.DataFrame) -> Array:
-        """Text is read as in a file. The decimal mark does not concern the numbers among it."""
-        written = (c.strip() for c in frame.iloc[:50, :200].to_numpy().flat if isinstance(c, str))
-        mark = self.decimal or cells.decimal_mark(written, False, self.name)
-        values = np.empty(frame.shape)
-        for place, (name, column) in enumerate(frame.items()):
-            text = [c if isinstance(c, str) else str(c).replace(".", mark) for c in column]
-            values[:, place], bad = cells.numbers(pl.Series(text), mark)
-            if len(bad):
-                where = f"{self.name}: row {frame.index[bad[0]]!r}, column {name!r}"
-                raise cells.not_a_number(where, text[bad[0]])
-        return values
+
+def parse_numbers(name: str, frame: pd.DataFrame, decimal: str | None) -> Array:
+    """Text is read as in a file. The decimal mark does not concern the numbers among it."""
+    untyped = frame.select_dtypes(exclude="number").to_numpy().flat
+    written = (cell.strip() for cell in untyped if isinstance(cell, str))
+    mark = decimal or cells.decimal_mark(written, False, name)
+    values = np.empty(frame.shape)
+    for place, (title, column) in enumerate(frame.items()):
+        if column.dtype.kind in "iuf":
+            values[:, place] = column.to_numpy(float, na_value=np.nan)
+            continue
+        text = [c if isinstance(c, str) else str(c).replace(".", mark) for c in column]
+        values[:, place], bad = cells.numbers(pl.Series(text), mark)
+        if len(bad):
+            where = f"{name}: row {frame.index.tolist()[bad[0]]!r}, column {title!r}"
+            raise cells.not_a_number(where, text[bad[0]])
+    return values
 
 
 def as_slice(places: list[int]) -> slice | list[int]:

@@ -12,6 +12,7 @@ from unconfound.errors import InputError
 from unconfound.ingest.conventions import SAMPLE_ID, UNNAMED
 from unconfound.ingest.limits import MOST_SAMPLES, check_size
 from unconfound.ingest.readers import detection
+from unconfound.ingest.readers.annotated import LayerTable
 from unconfound.ingest.readers.frame import FrameTable, as_slice
 from unconfound.ingest.readers.ids import may_be_row_numbers
 from unconfound.ingest.readers.layout import find_layout
@@ -176,6 +177,10 @@ class SamplesInRows(Matrix):
         """Spill each run of samples feature by feature, then put the runs side by side."""
         names = [self.table.header[i] for i in self.features]
         features = pl.DataFrame({"feature": names}, schema={"feature": pl.String})
+        if isinstance(self.table, LayerTable):
+            var = FrameTable("var", self.table.var.iloc[np.array(self.features, dtype=int) - 1])
+            titles = enumerate(distinct(["feature", *var.header[1:]])[1:], 1)
+            features = features.with_columns(var.typed(i).alias(title) for i, title in titles)
         chunks, p = self.table.read([self.column], self.features), len(names)
         if path is None:
             return _stack([chunk.values for chunk in chunks])[as_slice(places)].T, features

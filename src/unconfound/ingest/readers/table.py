@@ -33,6 +33,7 @@ class Table:
     header: list[str]
     fewest_rows = 0  # a lower bound, known without reading the rows
     indexed = False  # whether the first column is known to hold the rows' ids
+    notes: Sequence[str] = ()  # which part of its file this is
 
     def glimpse(self, column: int) -> list[str]:
         """A column's first cells."""
