@@ -94,6 +94,22 @@ def test_a_file_unlike_the_others_is_refused(tmp_path, tool, words):
         read(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("first", "words"),
+    [
+        ("a\t#DIV/0!", "row 'a': .* is not a number"),
+        ("a\t1.941", "decimal"),
+        ("a\t1\n\t5", "no id"),
+    ],
+)
+def test_a_fault_that_all_files_share_is_refused(tmp_path, first, words):
+    sheet.to_csv(tmp_path / "sheet.csv")
+    for id_ in IDS:
+        (tmp_path / f"{id_}.txt").write_text(f"{first}\nb\t200\nc\t30\nd\t7\n")
+    with pytest.raises(InputError, match=words):
+        read(tmp_path)
+
+
 def test_the_ids_column_is_the_one_that_names_the_files(tmp_path):
     write(tmp_path)
     sheet.assign(other=IDS[::-1]).to_csv(tmp_path / "sheet.csv")

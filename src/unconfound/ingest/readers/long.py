@@ -1,6 +1,5 @@
 """Long tables, which have a row for each sample and feature."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from unconfound.ingest.readers.matching import FEWEST, match_samples
 from unconfound.ingest.readers.matrix import Matrix, join_table
 from unconfound.ingest.readers.sheet import Sheet
 from unconfound.ingest.readers.table import Table
+from unconfound.ingest.readers.tools import plainly
 from unconfound.matrix.blocks import LARGEST_BLOCK_CELLS, Array, Rows
 from unconfound.matrix.stores import Store, allocate, keep, scratch
 
@@ -50,12 +50,12 @@ def join_any(table: Table, sheet: Sheet, options: Options) -> Matrix:
 
 def _export(table: Table, options: Options) -> Export | None:
     """The table's columns, in its own spelling."""
-    own = {_plainly(name): name for name in table.header}
+    own = {plainly(name): name for name in table.header}
     known = None
     for export in EXPORTS.values():
-        names = [_plainly(name) for name in (export.sample, export.feature, export.value)]
+        names = [plainly(name) for name in (export.sample, export.feature, export.value)]
         if all(name in own for name in names):
-            about = tuple(own[name] for name in map(_plainly, export.annotation) if name in own)
+            about = tuple(own[name] for name in map(plainly, export.annotation) if name in own)
             known = Export(own[names[0]], own[names[1]], own[names[2]], about)
     if given := options.long:
         about = known.annotation if known and known.feature == given.feature else ()
@@ -63,10 +63,6 @@ def _export(table: Table, options: Options) -> Export | None:
     if known and options.feature_id not in (None, known.feature):
         return Export(known.sample, str(options.feature_id), known.value)
     return known
-
-
-def _plainly(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _repeated_samples(table: Table, sheet: Sheet, options: Options) -> str | None:

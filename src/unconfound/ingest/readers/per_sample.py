@@ -69,6 +69,8 @@ class PerSample(Matrix):
         strand: str | None = None
         for file in files:
             column = 0
+            if self.settings.values == "counts" and not (file.tool.headed or self.settings.decimal):
+                _check_points(file)
             if file.tool == STAR:
                 share = _forward_share(file)
                 strand = self.settings.strand or _evident_strand(file.path, share, strand)
@@ -132,6 +134,18 @@ def _rows_like(first: SampleFile, file: SampleFile) -> Array | slice:
                 "other rows. Give each feature its own id, or all files the same rows."
             )
     return first.ids.replace_strict(file.ids, np.arange(len(file.ids))).to_numpy()
+
+
+def _check_points(file: SampleFile) -> None:
+    """A spreadsheet may write the count 1941 as 1.941, and then no count seems to reach 1000."""
+    if np.any(file.values >= 1000):
+        return
+    parts = file.values[file.values % 1 > 0]
+    if len(parts) and parts.min() > 1 and np.array_equal(parts, parts.round(3)):
+        raise InputError(
+            f"{file.path}: in the count {parts[0]:.3f}, the '.' could mark decimals or thousands. "
+            'Set `decimal: "."` or `decimal: ","`.'
+        )
 
 
 def _forward_share(file: SampleFile) -> float:

@@ -1,12 +1,13 @@
 """The file that a tool writes for one sample: which tool's it is, and what it holds."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from unconfound.errors import InputError, listing
-from unconfound.ingest.conventions import FEATURE_ID, SYMBOL, any_of
+from unconfound.ingest.conventions import CHROMOSOME, FEATURE_ID, SYMBOL, any_of
 from unconfound.ingest.readers import cells
 from unconfound.ingest.readers.formats import open_table
 from unconfound.ingest.readers.table import Table
@@ -36,7 +37,11 @@ TOOLS = (
     STAR,
     BISMARK,
 )
-ID_HEADING = any_of(rf"|id|name|feature|{FEATURE_ID.pattern}|{SYMBOL.pattern}")
+ID_HEADING = any_of(
+    r"|(.*[_ .])?(id|name)|feature|protein|"
+    rf"{FEATURE_ID.pattern}|{SYMBOL.pattern}|{CHROMOSOME.pattern}"
+)
+VALUE_HEADING = any_of(r".*(counts?|reads|value|\.bam)")
 
 
 @dataclass(frozen=True)
@@ -63,12 +68,22 @@ def read_file(path: str, decimal: str | None) -> SampleFile:
     for chunk in table.read([0], tool.values):
         ids.append(chunk.text[0] + "")  # a copy, which lets go of the chunk's other text
         values.append(chunk.values)
-    return SampleFile(path, tool, pl.concat(ids, rechunk=True), np.concatenate(values))
+    file = SampleFile(path, tool, pl.concat(ids, rechunk=True), np.concatenate(values))
+    for row in (file.ids == "").arg_true():
+        raise InputError(
+            f"{path}: row {row + 1:,} of the data has no id. Add it, or remove the row."
+        )
+    return file
+
+
+def plainly(name: str) -> str:
+    """A tool's name for a column, whatever R or a person did to its case and punctuation."""
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _fits(tool: Tool, table: Table) -> bool:
     if tool.headed:
-        return tuple(table.header[: len(tool.columns)]) == tool.columns
+        return [*map(plainly, table.header[: len(tool.columns)])] == [*map(plainly, tool.columns)]
     places = range(1, len(tool.columns))
     if any(table.header[len(tool.columns) :]) or len(table.header) < len(tool.columns):
         return False
@@ -76,9 +91,9 @@ def _fits(tool: Tool, table: Table) -> bool:
 
 
 def _has_header(table: Table, tool: Tool) -> bool:
-    """Someone may have added one, and a sample's id in it may look like a value."""
-    named = not cells.is_numeric(table.header[i] for i in tool.values)
-    return named or bool(ID_HEADING.fullmatch(table.header[0]))
+    """Someone may have added one. Only its words tell it from a first row with a faulty value."""
+    first, last = table.header[0], table.header[tool.values[-1]]
+    return bool(ID_HEADING.fullmatch(first) or VALUE_HEADING.fullmatch(last))
 
 
 def _first_row(table: Table, tool: Tool, decimal: str | None) -> Array:
