@@ -47,9 +47,16 @@ def test_row_numbers_yield_to_ids_that_match_loosely(tmp_path):
     assert_joined(read(tmp_path, NUMBERED, sheet))
 
 
-def test_row_numbers_of_a_turned_matrix_yield_too(tmp_path):
-    turned = NUMBERED.T.rename_axis("sample")[::-1].reset_index().set_axis(range(1, 13))
-    values, found = read(tmp_path, turned, SHUFFLED)
+def test_row_numbers_do_not_hide_a_repeated_id(tmp_path):
+    sheet = samples[:6].assign(sample=[6, 5, 4, 3, 2, 2]).set_axis(range(1, 7))
+    with pytest.raises(InputError, match="the sample id '2' appears more than once"):
+        read(tmp_path, NUMBERED.iloc[:, :6], sheet)
+
+
+@pytest.mark.parametrize("name", ["sample", "tube"])
+def test_row_numbers_of_a_turned_matrix_yield_too(tmp_path, name):
+    turned = NUMBERED.T.rename_axis(name)[::-1].reset_index().set_axis(range(1, 13))
+    values, found = read(tmp_path, turned, SHUFFLED.rename_axis(name))
     pd.testing.assert_frame_equal(
         values, matrix.set_axis(values.columns[::-1], axis=1).iloc[:, ::-1], check_names=False
     )

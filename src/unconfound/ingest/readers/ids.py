@@ -9,7 +9,7 @@ from unconfound.ingest.conventions import FILE_END, FILE_START, UNNAMED
 
 def are_distinct(cells: Sequence[str]) -> bool:
     """Nearly so: ids are mistyped or repeated now and then, and a category's values always."""
-    return len(set(cells) - {""}) >= 0.9 * len(cells)
+    return len(set(cells) - {""}) >= 0.9 * (len(cells) - 1)
 
 
 def count_rows(cells: Sequence[str]) -> bool:

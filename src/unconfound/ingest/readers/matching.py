@@ -78,7 +78,10 @@ def _choose(matches: list[Match], sheet: Sheet) -> Match:
             return other.rows != best.rows
         near = len(other.rows) >= (0.5 if numbers else 0.75) * len(best.rows)
         differs = any(best.rows.get(place, row) != row for place, row in other.rows.items())
-        return near and differs and are_distinct(sheet.columns[other.id_column])
+        ids = list(filter(None, sheet.columns[other.id_column]))
+        return (
+            near and differs and (are_distinct(ids) or bool(SAMPLE_ID.fullmatch(other.id_column)))
+        )
 
     rivals = [match for match in matches if match.template == best.template and contests(match)]
     if not rivals or len(best.rows) < FEWEST:

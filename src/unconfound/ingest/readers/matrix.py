@@ -14,7 +14,7 @@ from unconfound.ingest.limits import MOST_SAMPLES, check_size
 from unconfound.ingest.readers import detection
 from unconfound.ingest.readers.annotated import LayerTable
 from unconfound.ingest.readers.frame import FrameTable, as_slice
-from unconfound.ingest.readers.ids import may_be_row_numbers
+from unconfound.ingest.readers.ids import are_distinct, may_be_row_numbers
 from unconfound.ingest.readers.layout import find_layout
 from unconfound.ingest.readers.matching import Match, match_samples
 from unconfound.ingest.readers.sheet import Sheet, distinct
@@ -57,7 +57,9 @@ def _samples_in_rows(
         return None
     header, places = table.header, range(len(table.header))
     ends = {*places[:20], *places[-20:]}
+    shared = {name for name in sheet.columns if not UNNAMED.fullmatch(name)}
     named = [i for i in ends if SAMPLE_ID.fullmatch(header[i]) or header[i] == options.sample_id]
+    named += [i for i in ends if header[i] in shared and are_distinct(table.glimpse(i))]
     columns = sorted({0, *named, *table.text_columns(ends)})
     if 2 * len(in_header.rows) >= len(sheet):  # then only the first rows are worth a look
         glimpses = (match_samples(table.glimpse(i), sheet, options) for i in columns)
