@@ -72,7 +72,8 @@ class Plan:
     def mem_mb(self, step: str) -> Callable[[Any, int, int], int]:
         def request(wildcards: Any, attempt: int, threads: int) -> int:
             size, shards = self._size(wildcards, step), len(self.shards(wildcards))
-            return size.mem_mb(step, shards, threads) * 2 ** (attempt - 1)
+            joining = sizing.JOINING_MB * (step == "ingest" and self.settings(wildcards).per_sample)
+            return (size.mem_mb(step, shards, threads) + joining) * 2 ** (attempt - 1)
 
         return request
 

@@ -30,6 +30,7 @@ class Memory:
 
 
 SNAKEMAKE_MB = 400  # a cluster job holds two Snakemake processes besides the script
+JOINING_MB = 400  # ingestion from one file for each sample holds a few of them whole
 MEMORY = {
     "ingest": Memory(500, 40),
     "project": Memory(80, 0, 50),
