@@ -100,14 +100,20 @@ class Selected:
         return len(self.kept), self.rows.shape[1]
 
     def __getitem__(self, span: slice) -> Array:
-        kept = self.kept[span]
-        if isinstance(self.rows, np.ndarray):
-            return self.rows[kept]
+        kept, rows = self.kept[span], self.rows
+        if isinstance(rows, np.ndarray):
+            return rows[kept]
+        if isinstance(rows, Selected):
+            return Selected(rows.rows, rows.kept[kept])[:]
+        if isinstance(rows, FileRows) and len(kept) and rows.shape[1]:
+            # The map is dropped at once, and with it the pages.
+            mapped = np.memmap(rows.path, rows.dtype, "r", rows.offset, rows.shape)
+            return np.asarray(mapped[kept])
         # Few kept rows can span much of the matrix, which must not be read all at once.
         far = np.diff(kept) * self.shape[1] > SKIP_CELLS
         runs = np.split(kept, np.flatnonzero(far | np.diff(kept // block_rows(self.shape[1]))) + 1)
-        pieces = [self.rows[run[0] : run[-1] + 1][run - run[0]] for run in runs if len(run)]
-        return np.concatenate(pieces or [self.rows[0:0]])
+        pieces = [rows[run[0] : run[-1] + 1][run - run[0]] for run in runs if len(run)]
+        return np.concatenate(pieces or [rows[0:0]])
 
 
 def take(rows: Rows, wanted: Array) -> Array:
