@@ -1,7 +1,6 @@
 """What a study leaves. The tables, the exports and the report all read this."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,52 +10,13 @@ from unconfound.matrix.blocks import Array, Rows
 from unconfound.matrix.stores import Selected, keep
 from unconfound.results.columns import Associations, unused
 from unconfound.results.summary import Summary, summarise, summarise_term
-from unconfound.stats.analysis import Confounding, Outcome, adjusted_tests, unadjusted_tests
-from unconfound.stats.confounding import Adjustment
+from unconfound.stats.analysis import Outcome, adjusted_tests, unadjusted_tests
 from unconfound.stats.distributions import benjamini_hochberg, null_share
-from unconfound.stats.gaps import fill
+from unconfound.stats.fitted import Fitted
 from unconfound.stats.inference import Tests
 from unconfound.stats.presence import Presence, depths, presence_test
 from unconfound.stats.projection import untested_codes
-from unconfound.study import Stratum, Study
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """One estimate's factors in one stratum."""
-
-    stratum: Stratum  # with the samples weighted as the estimate weighs them
-    adjustment: Adjustment
-    confounding: dict[str, Confounding]  # by term
-
-    @classmethod
-    def of(cls, outcome: Outcome) -> "Fitted":
-        links = {h.name: outcome.confounding(h) for h in outcome.adjustment.design.hypotheses}
-        return cls(outcome.stratum, outcome.adjustment, links)
-
-    @cached_property
-    def signs(self) -> Array:
-        return self.adjustment.signs()
-
-    @property
-    def factors(self) -> Array:
-        """Ĉ, with a row for each sample."""
-        return self.stratum.per_sample(self.adjustment.hidden * self.signs)
-
-    @property
-    def weights(self) -> Array:
-        """Zero for a sample that the stratum does not use."""
-        return self.stratum.per_sample(
-            np.broadcast_to(self.stratum.scale, len(self.stratum.design.matrix)) ** 3
-        )
-
-    def explained(self, block: Array) -> Array:
-        """L̂ Ĉᵀ for rows of the study's matrix, with Ĉ centred."""
-        design, hidden = self.stratum.design, self.adjustment.hidden
-        filled = fill(self.stratum.view(block), design.adjusted(hidden)).values
-        hidden = self.stratum.per_sample(hidden)
-        loadings = filled @ self.adjustment.factors.vectors / np.sqrt(design.df)
-        return loadings @ (hidden - hidden.mean(axis=0)).T
+from unconfound.study import Study
 
 
 @dataclass(frozen=True)
@@ -72,6 +32,13 @@ class StudyResult:
     def method(self) -> str:
         """The one behind the main columns."""
         return "total" if self.summary["estimate"] == "total" else self.summary["method"]
+
+    @property
+    def precision(self) -> Array:
+        """What each feature counts for in a group: one over a standard error; zero if untested."""
+        singles = [name for name, term in self.summary["terms"].items() if not term["joint"]]
+        se = self.terms[singles[0]].se[:]
+        return np.nan_to_num(1 / np.maximum(se, np.nanmedian(se) / 10))
 
     @property
     def factors(self) -> dict[str, Array]:

@@ -110,3 +110,12 @@ def normal_se(effect: Array, se: Array, df: Array) -> Array:
     t = np.maximum(np.abs(effect / se), 1e-4)
     z = -scipy.special.ndtri(np.maximum(scipy.special.stdtr(df, -t), 1e-300))
     return se * t / z
+
+
+def cauchy_score(p: Array) -> Array:
+    """A weighted mean of these is Cauchy in its tail, however they depend (Liu & Xie 2020)."""
+    return 1 / np.tan(np.pi * np.clip(p, 1e-300, 1 - 1e-9))
+
+
+def cauchy_tail(score: Array) -> Array:
+    return np.arctan2(1, score) / np.pi

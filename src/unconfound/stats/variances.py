@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unconfound.matrix.blocks import Array
 from unconfound.stats.confounding import Adjustment, Evidence
 from unconfound.stats.effects import Blend, refit, subtract
 from unconfound.stats.inference import Estimates
@@ -20,6 +21,10 @@ class Variance:
     def of(self, view: Evidence, adjustment: Adjustment, fit: Regression, family: int) -> Estimates:
         """The estimates, with the variances that a family's tests use."""
         return Estimates(view.stratum, fit, adjustment.unscaled, fit.variance, fit.df)
+
+    def share(self, adjustment: Adjustment) -> Array | None:
+        """The weights of a row's squared scores, if they are not those of its residuals."""
+        return None
 
     def chance(self, adjustment: Adjustment) -> tuple[float, float]:
         """The scale of a factor's confounding statistic by chance, and that scale's own df."""
@@ -53,6 +58,9 @@ class HeldOutVariance(Variance):
         return Estimates(
             view.stratum, fit, adjustment.unscaled, variance, worth * fit.df + prior, uneven
         )
+
+    def share(self, adjustment: Adjustment) -> Array:
+        return Blend.of(adjustment).share
 
     def chance(self, adjustment: Adjustment) -> tuple[float, float]:
         k, m = adjustment.k, adjustment.design.df

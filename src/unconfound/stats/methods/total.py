@@ -12,7 +12,7 @@ import scipy
 
 from unconfound.matrix.blocks import Array
 from unconfound.stats.confounding import Adjustment, Evidence
-from unconfound.stats.distributions import benjamini_hochberg, count_hits
+from unconfound.stats.distributions import benjamini_hochberg, cauchy_score, cauchy_tail, count_hits
 from unconfound.stats.effects import subtract_complete
 from unconfound.stats.inference import Adjusted, Estimates, Tests, plain, tested, wald
 from unconfound.stats.variances import HeldOutVariance
@@ -97,5 +97,4 @@ def combined(hypothesis: Hypothesis, strata: Sequence[Adjusted]) -> Tests:
     both = tests.p_value, wald(hypothesis, before).p_value
     votes = np.array([count_hits(p, LEVEL) + HEAD_START for p in both], dtype=float) ** 3
     weights = np.clip(votes / votes.sum(), LEAST_WEIGHT, 1 - LEAST_WEIGHT)
-    score = sum(w / np.tan(np.pi * np.clip(p, 1e-300, 1 - 1e-9)) for w, p in zip(weights, both))
-    return replace(tests, p_value=np.arctan2(1, score) / np.pi)
+    return replace(tests, p_value=cauchy_tail(weights @ cauchy_score(np.array(both))))
