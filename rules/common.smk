@@ -136,6 +136,15 @@ def compared(wildcards):
     return [f"{OUTPUT}/{wildcards.study}/comparison.tsv", *tables] if others else []
 
 
+def if_asked(key):
+    """The findings and the table of a rule that the study's key of that name turns on."""
+    return lambda wildcards: [
+        f"{OUTPUT}/{wildcards.study}/{path}"
+        for path in (f"work/{key}.pkl", f"{key}.tsv")
+        if setting(key)(wildcards)
+    ]
+
+
 def for_studies(path, wanted=lambda study: True):
     return [f"{OUTPUT}/{name}/{path}" for name, study in settings.studies.items() if wanted(study)]
 

@@ -27,6 +27,8 @@ rule report:
         summary=f"{STUDY}/summary.json",
         findings=f"{WORK}/findings.pkl",
         compared=compared,
+        gene_sets=if_asked("gene_sets"),
+        regions=if_asked("regions"),
     output:
         page=report(
             result(f"{STUDY}/report.html"),

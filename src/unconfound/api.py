@@ -16,11 +16,13 @@ from unconfound.matrix import blocks
 from unconfound.results.comparison import compare
 from unconfound.results.conclusion import StudyResult, conclude
 from unconfound.results.features import annotation_columns
+from unconfound.results.gene_sets import analyse_sets
+from unconfound.results.preparation import prepare
+from unconfound.results.regions import find_regions
 from unconfound.results.replicates import check_replicates
 from unconfound.results.summary import Summary
 from unconfound.stats.analysis import Analysis, Outcome
 from unconfound.stats.choose_k import check_feasible
-from unconfound.stats.strata import stratify
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Result:
     comparison: pd.DataFrame  # empty without `compare`
     covariates: pd.DataFrame  # least squares on these, with the `weights`, gives the effects
     weights: pd.DataFrame
+    gene_sets: pd.DataFrame  # these three are empty unless they are asked for
+    factor_sets: pd.DataFrame
+    regions: pd.DataFrame
 
 
 def fit(
@@ -59,6 +64,9 @@ def fit(
         study_keys["controls"] = fspath(controls)
     elif isinstance(controls, pd.Index | pd.Series | np.ndarray):
         study_keys["controls"] = controls.tolist()
+    if isinstance(paths := study_keys.get("gene_sets"), PathLike | list | tuple):
+        paths = [paths] if isinstance(paths, PathLike) else paths
+        study_keys["gene_sets"] = [fspath(p) if isinstance(p, PathLike) else p for p in paths]
     coverage, features = _source("coverage", coverage), _source("features", features)
     options = validate(Options, {"values": "continuous", **study_keys}, "fit()")
     if coverage is not None:
@@ -68,7 +76,7 @@ def fit(
 
     with blocks.using(threads):
         found = ingest_frames(matrix, samples, features, options, coverage)
-        study = stratify(found.study)
+        study, matched = prepare(found, options)
         check_feasible(study, options.factors, options.needs_controls)
         analyses = [Analysis(stratum, options.factors == 0) for stratum in study.strata]
         check_replicates(study, [analysis.projection for analysis in analyses])
@@ -81,6 +89,9 @@ def fit(
         total, asked = run("total"), map(options.answering, options.methods)
         results = [conclude(study, run(given.method), total, given.recorded()) for given in asked]
         main, index = results[0], pd.Index(study.samples, name="sample")
+        known, none = found.features.lazy(), pl.DataFrame()
+        sets = analyse_sets(main, matched) if matched else (none, none)
+        regions = find_regions(main, known) if options.regions else none
         tables = {result.method: _frame(result, found.ids, found.features) for result in results}
         return Result(
             tables.pop(main.method),
@@ -90,6 +101,7 @@ def fit(
             pd.DataFrame(compare(results)),
             pd.DataFrame(main.covariates, index),
             pd.DataFrame(main.weights, index),
+            *(pd.DataFrame({c.name: c.to_numpy() for c in table}) for table in (*sets, regions)),
         )
 
 

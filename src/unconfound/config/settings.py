@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -23,7 +24,7 @@ MethodName = Literal[
     "calibrated", "adaptive", "bc", "bc-weighted", "naive",
     "dsva", "cate", "sva", "ruv2", "ruv4", "none",
 ]  # fmt: skip
-Export = Literal["covariates", "tensorqtl", "metal", "cleaned"]
+Export = Literal["covariates", "tensorqtl", "metal", "cleaned", "ranks"]
 Level = StrictBool | StrictInt | StrictFloat | str  # YAML reads No as false, and 01 as 1
 Contrast = tuple[str, Level, Level] | str
 Count = Annotated[int, Field(ge=1)]
@@ -142,6 +143,16 @@ class Options(Section):
         description="Negative control features, for `ruv2` and `ruv4`: a list of ids, or a file "
         "with one id on each line.",
     )
+    gene_sets: Annotated[list[str], OneOrMore] = Field(
+        [], description="GMT files of gene sets to test, by feature id or any column of annotation."
+    )
+    set_sizes: tuple[Count, Count] = Field(
+        (10, 500), description="The fewest and the most tested genes that a set may have."
+    )
+    regions: bool = Field(
+        False,
+        description="Test regions of neighbouring sites. The annotation needs `chr` and `pos`.",
+    )
     fdr: float = Field(
         0.05, gt=0, lt=1, description="The Benjamini-Hochberg level at which hits are counted."
     )
@@ -197,7 +208,8 @@ class Options(Section):
 
     def recorded(self) -> dict[str, Any]:
         """The settings for the summary: all that bear on the results, and no paths."""
-        return self.model_dump(mode="json", include=set(Options.model_fields))
+        settings = self.model_dump(mode="json", include=set(Options.model_fields))
+        return settings | {"gene_sets": [Path(path).name for path in self.gene_sets]}
 
     @model_validator(mode="before")
     @classmethod
@@ -256,7 +268,8 @@ class StudySettings(Options):
     @property
     def files(self) -> dict[str, str]:
         keys = "matrix", "samples", "coverage", "features", "controls"
-        return {key: path for key in keys if isinstance(path := getattr(self, key), str)}
+        named = {key: path for key in keys if isinstance(path := getattr(self, key), str)}
+        return named | {f"gene_sets {i}": path for i, path in enumerate(self.gene_sets, 1)}
 
     @model_validator(mode="after")
     def _coverage_of_proportions(self) -> Self:

@@ -8,11 +8,11 @@ from unconfound.config.settings import StudySettings
 from unconfound.ingest.account import describe_reading
 from unconfound.ingest.assemble import ingest_files
 from unconfound.matrix import blocks
+from unconfound.results.preparation import prepare
 from unconfound.results.replicates import check_replicates
 from unconfound.stats.analysis import Analysis, unadjusted_tests
 from unconfound.stats.choose_k import check_feasible
 from unconfound.stats.projection import untested_codes
-from unconfound.stats.strata import stratify
 
 MOST_CELLS = 100_000_000  # a few seconds of reading
 
@@ -22,7 +22,7 @@ def check_study(settings: StudySettings) -> str:
     # Controls, and a feature's row of the coverage, may stand anywhere.
     most = float("inf") if settings.controls or settings.coverage else MOST_CELLS
     with blocks.using(), TemporaryDirectory() as folder:
-        study = stratify(ingest_files(settings, f"{folder}/matrix.bin", most).study)
+        study, _ = prepare(ingest_files(settings, f"{folder}/matrix.bin", most), settings)
         check_feasible(study, settings.factors, settings.needs_controls)
         analyses = [Analysis(stratum, equal_samples=True) for stratum in study.strata]
         check_replicates(study, [analysis.projection for analysis in analyses])

@@ -13,7 +13,9 @@ from unconfound.jobs import sizing
 from unconfound.jobs.ledger import SHARDS, Basis, Ledger, agree
 from unconfound.jobs.sources import OF_SAMPLE, matrix_files, state, study_files
 
-AFTER_INGESTION = {"estimate", "factors", "method", "compare", "fdr", "seed", "exports", "shards"}
+AFTER_INGESTION = {
+    "estimate", "factors", "method", "compare", "fdr", "seed", "exports", "shards", "set_sizes",
+}  # fmt: skip
 
 
 class Plan:

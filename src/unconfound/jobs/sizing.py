@@ -43,6 +43,8 @@ MEMORY = {
     "effects": Memory(80, 0, 100),
     "inference": Memory(250, 190),
     "tables": Memory(250, 10),
+    "gene_sets": Memory(400, 200),
+    "regions": Memory(350, 600),
     "diagnose": Memory(400, 110, grams=6),
     "export": Memory(350, 160),
     "spike": Memory(2000, 15, grams=8),

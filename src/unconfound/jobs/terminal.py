@@ -1,5 +1,6 @@
 """What a run says when it ends: each study's headline numbers, and what went wrong."""
 
+import csv
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator
         summary, report = Path(output, study, "summary.json"), Path(output, study, "report.html")
         if summary.exists() and report.exists() and report.stat().st_mtime >= since:
             yield from _headline(study, summary)
+            yield from _groups(summary)
             yield f"  Report: {report}"
     for table in *Path(output).glob("*/calibration.tsv"), *Path(output).glob("simulations/*.tsv"):
         if table.stat().st_mtime >= since:
@@ -25,6 +27,16 @@ def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator
             _, failed, message = log.read_text("utf-8").partition(FAILURE)
             if failed:
                 yield failed + message.rstrip()
+
+
+def _groups(summary: Path) -> Iterator[str]:
+    settings = read_json(summary)["settings"]
+    for name in "gene_sets", "regions":
+        if settings[name] and (path := summary.with_name(f"{name}.tsv")).exists():
+            with open(path, encoding="utf-8", newline="") as file:
+                rows = csv.DictReader(file, delimiter="\t")
+                hits = sum(float(row["fdr"] or 1) <= settings["fdr"] for row in rows)
+            yield f"  {name.replace('_', ' ').capitalize()} that are hits: {hits:,}"
 
 
 def _headline(study: str, path: Path) -> Iterator[str]:

@@ -37,6 +37,10 @@ CAPTIONS = {
         "and after adjustment; the distance from the diagonal is what the hidden factors "
         "accounted for. Hits are coloured. Overlapping points are drawn once."
     ),
+    "regions": (
+        "The clearest regions (shaded) and the sites around them: each group's mean, once the "
+        "hidden factors are removed as the study's estimate removes them."
+    ),
     "manhattan": (
         "Each feature's adjusted −log10 p-value at its position in the genome. Hits are coloured."
     ),

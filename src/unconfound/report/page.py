@@ -51,3 +51,7 @@ def _drawings(findings: Findings) -> Iterator[Drawing]:
             yield term_figures.effects, number, name, (overview, findings.summary["scale"])
         if "manhattan" in overview.points:
             yield term_figures.manhattan, number, name, (overview,)
+        if findings.regions and (top := findings.regions.terms.get(name)) and top.profiles:
+            beta = findings.summary["settings"]["values"] == "beta"
+            scale = "methylation" if beta else findings.summary["scale"]
+            yield term_figures.regions, number, name, (top.profiles, scale)

@@ -15,6 +15,7 @@ from unconfound.report.style import (
     short,
     whole_ticks,
 )
+from unconfound.results.diagnostics.groups import Profile
 from unconfound.results.diagnostics.overview import Overview, Points
 from unconfound.results.diagnostics.sensitivity import Run
 
@@ -93,3 +94,17 @@ def _points(axes: Any, points: Points) -> None:
         axes.plot(
             x[rows], y[rows], "o", c=colour, ms=size, mew=0, rasterized=bool(rows.sum() > 500)
         )
+
+
+def regions(path: Path, profiles: list[Profile], scale: str) -> None:
+    rows = (len(profiles) + 1) // 2
+    with drawing(path, 0.4 + 2 * rows) as figure:
+        for place, profile in enumerate(profiles, 1):
+            axes = figure.add_subplot(rows, 2, place)
+            start, end = profile.bounds
+            axes.axvspan(0, end - start, color="#eef1f4", lw=0)
+            lines = [
+                axes.plot(profile.positions - start, m, ".-")[0] for m in profile.means.values()
+            ]
+            axes.set(title=short(profile.title, 50), xlabel="bases from its start", ylabel=scale)
+        figure.legend(lines, map(short, profile.means), loc="outside upper right", ncols=4)

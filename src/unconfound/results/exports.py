@@ -9,11 +9,12 @@ import polars as pl
 from xopen import xopen
 
 from unconfound.files import replacing
+from unconfound.ingest.conventions import SYMBOL
 from unconfound.matrix.blocks import Array, block_rows, each, spans
 from unconfound.matrix.stores import take
 from unconfound.results.columns import unused
 from unconfound.results.conclusion import StudyResult
-from unconfound.results.features import coordinates, in_genome_order
+from unconfound.results.features import coordinates, genes_of, in_genome_order, named
 from unconfound.results.tsv import write_rows, write_table
 from unconfound.stats.distributions import f_tail, normal_se
 
@@ -36,6 +37,8 @@ def export(kinds: list[str], folder: str, result: StudyResult, features: pl.Lazy
         _write_phenotypes(folder, result, ids, coordinates(features))
     if "metal" in kinds:
         _write_metal(folder, result, ids)
+    if "ranks" in kinds:
+        _write_ranks(folder, result, features)
     if "cleaned" in kinds:
         _write_cleaned(folder, result, ids)
 
@@ -53,8 +56,8 @@ def _write_phenotypes(
 
     def part(some: pl.DataFrame) -> pl.DataFrame:
         values = take(study.rows, some["row"].to_numpy())
-        named = some.select(**labels, phenotype_id=ids.gather(some["row"]))
-        return _beside(named, values, study.spelled).filter(~np.isnan(values.sum(axis=1)))
+        first = some.select(**labels, phenotype_id=ids.gather(some["row"]))
+        return _beside(first, values, study.spelled).filter(~np.isnan(values.sum(axis=1)))
 
     parts = each(part, known.iter_slices(block_rows(len(study.samples))))
     _write_zipped(f"{folder}/tensorqtl_phenotypes.{kind}.gz", parts)
@@ -62,10 +65,9 @@ def _write_phenotypes(
 
 def _write_metal(folder: str, result: StudyResult, ids: pl.Series) -> None:
     """One table per coefficient. METAL splits at any white space, and takes no empty cell."""
-    markers, names = ids.str.replace_all(r'[\s"]|^#|^$', "_"), list[str]()
-    for name, found in result.terms.items():
-        if (term := result.summary["terms"][name])["joint"]:
-            continue
+    markers = ids.str.replace_all(r'[\s"]|^#|^$', "_")
+    for name, stem in _stems(result).items():
+        found, term = result.terms[name], result.summary["terms"][name]
         effect, se, df, p_value = found.effect[:], found.se[:], found.df[:], found.p_value[:]
         if result.summary["settings"]["min_effect"]:
             p_value = f_tail(np.square(effect / se), 1, df)
@@ -80,10 +82,28 @@ def _write_metal(folder: str, result: StudyResult, ids: pl.Series) -> None:
             "ALLELE1": sides[0],
             "ALLELE2": sides[1],
         }
+        write_table(f"{folder}/metal_{stem}.tsv", pl.DataFrame(table).filter(se > 0))
+
+
+def _write_ranks(folder: str, result: StudyResult, features: pl.LazyFrame) -> None:
+    """Each gene once, with its features' mean t statistic, from the highest down."""
+    column = named(features.collect_schema().names(), SYMBOL) or "feature"
+    for name, stem in _stems(result).items():
+        t = pl.Series(result.terms[name].effect[:] / result.terms[name].se[:], nan_to_null=True)
+        genes = features.select(gene=genes_of(column)).collect().with_columns(t=t).explode("gene")
+        ranks = genes.drop_nulls().group_by("gene").mean().sort("t", "gene", descending=True)
+        write_table(f"{folder}/ranks_{stem}.rnk", ranks.rename({"gene": "#gene"}))
+
+
+def _stems(result: StudyResult) -> dict[str, str]:
+    """For each term but the joint ones, its part of a file's name."""
+    stems: dict[str, str] = {}
+    for name in (name for name, term in result.summary["terms"].items() if not term["joint"]):
+        spelt = name
         for sign, word in SIGNS.items():
-            name = re.sub(sign, word, name)
-        names.append(unused(re.sub(r"\W+", "_", name).strip("_")[:100], names))
-        write_table(f"{folder}/metal_{names[-1]}.tsv", pl.DataFrame(table).filter(se > 0))
+            spelt = re.sub(sign, word, spelt)
+        stems[name] = unused(re.sub(r"\W+", "_", spelt).strip("_")[:100], stems.values())
+    return stems
 
 
 def _write_cleaned(folder: str, result: StudyResult, ids: pl.Series) -> None:

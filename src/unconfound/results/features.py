@@ -50,7 +50,14 @@ def coordinates(features: pl.LazyFrame) -> pl.LazyFrame | None:
         return None
     # featureCounts lists one value per exon, and a minus sign marks the reverse strand.
     name = pl.col(chromosome).cast(pl.String).str.extract(r"^([^;]+)").replace("NA", None)
-    at = pl.col(position).cast(pl.String).str.extract(r"^-?([^;]+)").str.replace_all(r"[,\s]", "")
+    at = pl.col(position).cast(pl.String).str.extract(r"^-?([^;]+)")
+    grouped = at.str.contains(r"^\d{1,3}(\.\d{3})+$")  # 12.000.500, but not 12000500.0
+    at = (
+        pl.when(grouped)
+        .then(at.str.replace_all(r"\.", ""))
+        .otherwise(at)
+        .str.replace_all(r"[,\s]", "")
+    )
     at = at.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
     # A BED file counts its starts from zero.
     return features.select(
@@ -71,3 +78,9 @@ def in_genome_order(places: pl.LazyFrame) -> pl.DataFrame:
 
 def named(columns: list[str], pattern: re.Pattern[str]) -> str | None:
     return next(filter(pattern.fullmatch, columns), None)
+
+
+def genes_of(column: str) -> pl.Expr:
+    """A cell's names, as a list. Arrays' annotation joins several by `;` or `///`."""
+    names = pl.col(column).cast(pl.String).str.extract_all(r"[^;,|/\s]+")
+    return names.list.set_difference(["NA", "---"])

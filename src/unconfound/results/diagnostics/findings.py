@@ -6,6 +6,7 @@ import polars as pl
 
 from unconfound.results.comparison import Comparison, compare
 from unconfound.results.conclusion import StudyResult
+from unconfound.results.diagnostics.groups import GroupFindings
 from unconfound.results.diagnostics.hidden import FactorFindings, describe_factors
 from unconfound.results.diagnostics.overview import Overview, overviews
 from unconfound.results.diagnostics.sensitivity import Sensitivity, sensitivity
@@ -22,6 +23,8 @@ class Findings:
     strata: list[FactorFindings]
     across_k: dict[str, Sensitivity]  # by term
     comparison: list[Comparison]
+    gene_sets: GroupFindings | None = None
+    regions: GroupFindings | None = None
 
     @property
     def plotted(self) -> list[str]:
