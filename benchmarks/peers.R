@@ -11,6 +11,12 @@ x <- model.matrix(~ age + group, fread("samples.tsv"))
 if (task == "sva") {
   suppressMessages(library(sva))
   took <- system.time(sva(y, x, x[, 1:2], n.sv = num.sv(y, x, method = "be", seed = 1)))
+} else if (startsWith(task, "camera")) {
+  correlation <- if (task == "camera") 0.01 else NA
+  took <- system.time({
+    sets <- lapply(strsplit(readLines("sets.gmt"), "\t"), tail, -2)
+    camera(y, ids2indices(sets, table[[1]]), x, "group", inter.gene.cor = correlation)
+  })
 } else if (task == "limma") {
   took <- c(elapsed = min(replicate(3, system.time(eBayes(lmFit(y, x)))[["elapsed"]])))
 } else {

@@ -145,6 +145,26 @@ def bisulfite(folder):
     against("`fit()`, 2,000,000 × 60", large, "a tenth of the features", small)
 
 
+def groups(folder):
+    """Gene sets against camera, and what regions add to a workflow."""
+    rng, (p, n) = np.random.default_rng(3), (20_000, 100)
+    write_study(folder, p, n)
+    with open(folder / "sets.gmt", "w") as file:
+        for i, size in enumerate(np.geomspace(10, 500, 5000).astype(int)):
+            print(i, "", *(f"g{g}" for g in rng.choice(p, size, False)), sep="\t", file=file)
+    ours = fit(frames(p, n), gene_sets=folder / "sets.gmt")
+    for task, peer in {"camera": "camera", "camera-own": "camera, correlations estimated"}.items():
+        against("`fit()`, 20,000 × 100, 5,000 gene sets", ours, peer, r_peer(folder, task)[0])
+
+    write_study(folder, p := 865_000, 200)
+    gaps = np.where(rng.random(p) < 0.5, rng.integers(2, 300, p), 5000)  # as on an EPIC array
+    sites = {"id": [f"g{i}" for i in rng.permutation(p)], "chr": np.arange(p) // 40_000}
+    pl.DataFrame(sites).with_columns(pos=np.cumsum(gaps)).write_csv(folder / "sites.csv")
+    without = workflow(folder, features="sites.csv")[0]
+    ours, jobs = workflow(folder, features="sites.csv", regions=True)
+    against("workflow, 865,000 × 200, with regions", ours, "without", without, jobs)
+
+
 def variations(matrix):
     """Each feature as a change to the values, and to the settings."""
     rng, (p, n) = np.random.default_rng(2), matrix.shape
@@ -227,7 +247,10 @@ def file_variations(folder, matrix):
     yield "all exports", {"exports": ["covariates", "tensorqtl", "metal", "cleaned"]}
 
 
-SUITES = {s.__name__: s for s in (peers, overhead, epic, square, biobank, bisulfite, features)}
+SUITES = {
+    suite.__name__: suite
+    for suite in (peers, overhead, epic, square, biobank, bisulfite, groups, features)
+}
 
 if __name__ == "__main__":
     compileall.compile_dir(Path(unconfound.__file__).parent, quiet=1)  # as an install does
