@@ -35,6 +35,7 @@ CASES = {
     "sample_id": case(matrix, samples.assign(other=samples.index[::-1]), sample_id="other"),
     "columns": case(matrix.add_prefix("iBAQ ").assign(Score=1.5), columns="iBAQ {sample}"),
     "feature_id": case(matrix.assign(probe=matrix.index + "_at"), feature_id="probe"),
+    "combine_by": case(matrix.assign(gene=list("abc") * 20), combine_by="gene"),
     "decimal": case(commas(matrix), samples.assign(age=commas(samples["age"])), decimal=","),
     "decimal told": case(commas(matrix / 10)),
     "decoys": case(matrix.assign(Reverse=["+"] + [None] * 59)),

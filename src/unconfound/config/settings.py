@@ -168,6 +168,12 @@ class Options(Section):
     feature_id: str | None = Field(
         None, description="The matrix's column of feature ids, if not the usual one."
     )
+    combine_by: str | None = Field(
+        None,
+        min_length=1,
+        description="A column of the annotation, such as `protein`. The rows that share a value "
+        "become one feature before the analysis.",
+    )
     long: Long | None = Field(
         None,
         description="For a table with a row for each sample and feature, its columns: "

@@ -1,6 +1,7 @@
 """Say in words how a study was read, and what is left out."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ def describe_reading(study: Study, untested: Array) -> str:
     account, (features, samples) = study.account, study.rows.shape
     lines = [f"{features:,} features and {samples:,} samples; scale: {SCALES[study.values]}."]
     lines += account["notes"]
+    if combined := account.get("combined"):
+        lines.append(describe_combining(combined))
     lines += [f"Covariate {name} is {how}." for name, how in account["covariates"].items()]
     by_basis = defaultdict(list)
     for hypothesis in study.design.hypotheses:
@@ -24,6 +27,14 @@ def describe_reading(study: Study, untested: Array) -> str:
     for reason, count in count_untested(untested).items():
         lines.append(f"Features not tested ({reason.replace('_', ' ')}): {count:,}")
     return "\n".join(lines)
+
+
+def describe_combining(combined: dict[str, Any]) -> str:
+    return (
+        "{rows:,} rows were combined by {by!r} into {features:,} features; {single:,} have one "
+        "row, and the largest has {largest:,}. Rows left out for having no value there: "
+        "{unassigned:,}."
+    ).format(**combined)
 
 
 def describe_basis(study: Study, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 
 from unconfound.config.settings import Options, StudySettings
 from unconfound.errors import InputError, listing
+from unconfound.ingest.combine import check_headers, combine
 from unconfound.ingest.conventions import ACCESSION, CONTAMINANT, SUMMARY_ROW
 from unconfound.ingest.formula.covariates import Covariates, describe
 from unconfound.ingest.formula.hypotheses import tested_terms
@@ -131,6 +133,8 @@ def _ingest(
     covariates = pd.DataFrame({name: reader.typed(name, rows) for name in needed}, index=samples)
     terms = build_terms(sheet.name, formula, covariates)
     design = build_design(sheet.name, terms, covariates, options, list(sheet.columns))
+    if options.combine_by is not None:
+        check_headers(options.combine_by, matrix, annotation, options)
 
     store, features = matrix.load(list(kept), path, most_cells)
     raw = Raw(table.name, store, samples, features["feature"].item, np.zeros(len(features), "u1"))
@@ -141,10 +145,19 @@ def _ingest(
         reads = read_coverage(coverage, sheet, options, dict(zip(rows, samples)), features, path)
     if reads is not None:
         proportion.to_fractions(raw, reads, (coverage or table).name)
-    features, feature_rows = _rescale(raw, features, design, covariates, options)
-    values = _only(raw.rows, feature_rows)
+    features, feature_rows = _screen(raw, features, options)
     features = features if annotation is None else annotate(features, annotation, options)
-    controls = find_controls(options.controls, features["feature"]) if options.controls else None
+    rescale = partial(_rescale, design=design, covariates=covariates, options=options)
+    if options.combine_by is None:
+        rescale(raw)
+        index, combined = None if matrix.index is None else matrix.index[feature_rows], None
+        marked = partial(find_controls, ids=features["feature"])
+    else:
+        raw, reads, found = combine(raw, reads, features, feature_rows, options, rescale)
+        features, feature_rows = found.features, slice(None)
+        index, combined, marked = None, found.account, partial(found.controls)
+    values = _only(raw.rows, feature_rows)
+    controls = marked(options.controls) if options.controls else None
     stratum = Stratum(
         values, design, trend=options.values in ("counts", "proportion"), controls=controls
     )
@@ -156,6 +169,7 @@ def _ingest(
     account: dict[str, Any] = {
         "samples": left_out | {ids[row]: reason for row, reason in reasons.items()},
         "covariates": {name: describe(column) for name, column in covariates.items()},
+        "combined": combined,
         "notes": [
             *table.notes,
             *sheet.notes,
@@ -178,13 +192,13 @@ def _ingest(
     study = replace(
         study, source=sheet.name, subject=options.subject, labels=labels, spelled=spelled
     )
-    return Ingested(study, features, None if matrix.index is None else matrix.index[feature_rows])
+    return Ingested(study, features, index)
 
 
-def _rescale(
-    raw: Raw, features: pl.DataFrame, design: Design, covariates: pd.DataFrame, options: Options
+def _screen(
+    raw: Raw, features: pl.DataFrame, options: Options
 ) -> tuple[pl.DataFrame, Array | slice]:
-    """Put the values on the scale of the analysis, and keep the rows that are features."""
+    """Mark the contaminants, check the values' scale, and keep the rows that are features."""
     if FLAGGED in features.columns:
         raw.untested[features[FLAGGED].to_numpy()] = Untested.contaminant_or_decoy
         features = features.drop(FLAGGED)
@@ -194,7 +208,16 @@ def _rescale(
     summary = features["feature"].str.contains(SUMMARY_ROW).to_numpy()
     raw.untested[summary] = Untested.contaminant_or_decoy
     check_scale(raw, options.values)
-    rewritten = options.values not in ("continuous", "proportion") or raw.untested[~summary].any()
+    if not summary.any():
+        return features, slice(None)
+    raw.notes.append(f"Summary rows were dropped: {listing(features['feature'].filter(summary))}.")
+    rows = np.flatnonzero(~summary)
+    return features[rows], rows
+
+
+def _rescale(raw: Raw, design: Design, covariates: pd.DataFrame, options: Options) -> None:
+    """Put the values on the scale of the analysis."""
+    rewritten = options.values not in ("continuous", "proportion") or raw.untested.any()
     if rewritten:
         raw.own()
     if options.values == "beta":
@@ -206,11 +229,6 @@ def _rescale(
         counts.to_log_cpm(raw, design, Groups(pd.factorize(subjects)[0]))
     elif rewritten:
         raw.rewrite(lambda block: block)
-    if not summary.any():
-        return features, slice(None)
-    raw.notes.append(f"Summary rows were dropped: {listing(features['feature'].filter(summary))}.")
-    rows = np.flatnonzero(~summary)
-    return features[rows], rows
 
 
 def _only(rows: Rows, kept: Array | slice) -> Rows:

@@ -45,6 +45,7 @@ class Summary(TypedDict):
     left_out: dict[str, dict[str, str] | dict[str, int]]
     covariates: dict[str, str]
     notes: list[str]
+    combined: dict[str, Any] | None  # what `combine_by` did
     settings: dict[str, Any]
     versions: dict[str, str]
     inputs: NotRequired[dict[str, dict[str, str]]]  # each file's name and checksum
@@ -129,6 +130,7 @@ def summarise(
         "left_out": {"samples": account["samples"], "features": count_untested(untested)},
         "covariates": account["covariates"],
         "notes": account["notes"],
+        "combined": account.get("combined"),
         "settings": settings,
         "versions": {
             "unconfound": __version__,

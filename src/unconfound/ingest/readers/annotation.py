@@ -21,11 +21,11 @@ from unconfound.matrix.blocks import Array
 
 def annotate(features: pl.DataFrame, source: str | pd.DataFrame, options: Options) -> pl.DataFrame:
     """Join by the column that holds the most feature ids. An id's first row counts."""
-    ids = _composed(features["feature"])
+    ids = composed(features["feature"])
     table = open_source("features", source, options, partial(_holds, ids))
     name, annotation = table.name, _read(table)
     glimpse = ids.gather_every(len(ids) // 10_000 + 1)
-    overlap = {c.name: glimpse.is_in(_composed(c).implode()).sum() for c in annotation}
+    overlap = {c.name: glimpse.is_in(composed(c).implode()).sum() for c in annotation}
     heads = {c.name: c[:HEAD_ROWS].cast(pl.String).fill_null("").to_list() for c in annotation}
     # Row numbers match numeric ids by chance, so they yield to any column that nearly matches.
     near = [c for c in heads if 2 * overlap[c] >= max(overlap.values()) and are_distinct(heads[c])]
@@ -37,13 +37,13 @@ def annotate(features: pl.DataFrame, source: str | pd.DataFrame, options: Option
             f"first column has {listing(annotation[:3, 0])}. Use the same ids in both."
         )
     rest = [annotation[c] for c in annotation.columns if c not in ("", key, *features.columns)]
-    known = annotation.select(_composed(annotation[key]).alias("feature"), *rest)
+    known = annotation.select(composed(annotation[key]).alias("feature"), *rest)
     known = known.unique("feature", keep="first")
     joined = features.with_columns(ids).join(known, "feature", "left", maintain_order="left")
     return joined.with_columns(features["feature"])
 
 
-def _composed(ids: pl.Series) -> pl.Series:
+def composed(ids: pl.Series) -> pl.Series:
     """An accent may be stored with its letter or after it, as macOS does."""
     text = ids.cast(pl.String)
     return text.str.normalize("NFC") if text.str.contains(r"\p{M}").any() else text
@@ -51,6 +51,11 @@ def _composed(ids: pl.Series) -> pl.Series:
 
 def _holds(ids: pl.Series, table: Table) -> bool:
     return any(ids.is_in(table.glimpse(i)).any() for i in range(min(len(table.header), 20)))
+
+
+def column_names(table: Table) -> list[str]:
+    """The columns that describe features."""
+    return [*map(str, table.var.columns)] if isinstance(table, LayerTable) else [*table.header]
 
 
 def _read(table: Table) -> pl.DataFrame:
@@ -71,8 +76,8 @@ def find_controls(controls: list[str] | str, ids: pl.Series) -> Array:
             controls = [id_ for line in file if (id_ := line.rstrip().rstrip(",;").strip(' \t"'))]
     if not controls:
         raise InputError("controls: the file is empty. List one feature id on each line.")
-    listed = _composed(pl.Series(controls).str.strip_chars())
-    marked = _composed(ids).is_in(listed.implode()).to_numpy()
+    listed = composed(pl.Series(controls).str.strip_chars())
+    marked = composed(ids).is_in(listed.implode()).to_numpy()
     if not marked.any():
         raise InputError(
             f"controls: none of {listing(controls)} is among the matrix's features, such as "

@@ -23,7 +23,8 @@ class Layout:
     detection: list[int]
 
 
-def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
+def find_layout(table: Table, match: Match, feature_id: str | None, needed: str | None) -> Layout:
+    """The column `needed` is annotation, wherever it stands and whatever it holds."""
     header = table.header
     if len(match.rows) < FEWEST and any(SIGNAL.search(name) for name in header):
         raise InputError(
@@ -43,6 +44,7 @@ def find_layout(table: Table, match: Match, feature_id: str | None) -> Layout:
         annotation = [i for i in others if i <= last or i in named]
     else:
         annotation = [i for i in leading if i in text]
+    annotation = sorted({*annotation, *(i for i in others if header[i] == needed)})
     flags = [i for i in others if FLAG.fullmatch(header[i])]
     detection = [i for i in others if DETECTION.search(header[i])]
     taken = {id_, *annotation, *flags, *detection}

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -37,6 +37,8 @@ MOST_COLUMNS = 100  # a wider table is not suspected of being long
 def join_any(table: Table, sheet: Sheet, options: Options) -> Matrix:
     """Join a table of any shape. It is long if a setting or a tool's column names say so."""
     if export := _export(table, options):
+        if options.combine_by in {*table.header} - {export.feature, *export.annotation}:
+            export = replace(export, annotation=(*export.annotation, str(options.combine_by)))
         return LongTable(table, export, sheet, options)
     if column := _repeated_samples(table, sheet, options):
         raise InputError(

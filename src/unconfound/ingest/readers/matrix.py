@@ -76,7 +76,7 @@ def _samples_in_rows(
 
 class SamplesInColumns(Matrix):
     def __init__(self, table: Table, match: Match, options: Options) -> None:
-        self.layout = layout = find_layout(table, match, options.feature_id)
+        self.layout = layout = find_layout(table, match, options.feature_id, options.combine_by)
         self.table, self.match, self.samples, self.notes = table, match, layout.samples, []
         if isinstance(table, FrameTable) and layout.feature_id == 0:
             self.index = table.frame.index

@@ -73,7 +73,8 @@ def _top(term: Associations, features: pl.LazyFrame, level: float, most: int) ->
     known = pick(features, top)
     names = sorted(known.columns[1:], key=lambda name: not SYMBOL.fullmatch(name))
     text = known.select(
-        known[c].str.head(LONGEST_TEXT) for c in ["feature", *names[:MOST_ANNOTATION]]
+        known[c].cast(pl.String).str.head(LONGEST_TEXT)
+        for c in ["feature", *names[:MOST_ANNOTATION]]
     )
     numbers = {name: column[:][top] for name, column in term.present().items()}
     numbers = {name: column for name, column in numbers.items() if np.isfinite(column).any()}
