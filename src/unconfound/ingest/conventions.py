@@ -6,11 +6,32 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class PerSample:
+    """The file that a tool writes for one sample. The features' ids are in the first column."""
+
+    columns: tuple[str, ...]  # how its header starts; or what its columns are, if it writes none
+    values: tuple[int, ...]
+    headed: bool = True
+
+
+@dataclass(frozen=True)
+class Export:
+    """The columns of a long table."""
+
+    sample: str
+    feature: str
+    value: str
+    annotation: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Tool:
-    """`columns` and `joined` are plain text. The rest are regular expressions."""
+    """From `before` on, these are regular expressions."""
 
     columns: tuple[str, ...] = ()  # of its samples' values, the preferred first
     joined: tuple[tuple[str, str], ...] = ()  # columns of a sheet that name a sample together
+    files: tuple[PerSample, ...] = ()
+    long: Export | None = None
     before: str = ""  # what it puts before the name of a sample's file
     steps: str = ""  # what it puts between a sample's id and the file's ending
     endings: str = ""
@@ -18,16 +39,22 @@ class Tool:
     accessions: str = ""  # columns where a prefix does
     contaminants: str = ""  # that prefix
     tallies: str = ""  # rows that are no feature
+    sections: tuple[str, ...] = ()  # that list the samples, the preferred first
+    footer: str = ""  # how the first row below its data begins
 
 
+STRANDS = ("unstranded", "forward", "reverse")
+RSEM = ("length", "effective_length", "expected_count")
 TOOLS = {  # where the columns of two match alike, the first counts
-    "GenomeStudio": Tool(
+    "Illumina": Tool(
         columns=("{sample}.AVG_Beta", "{sample}.AVG_Signal"),
         joined=(
             ("Sentrix_ID", "Sentrix_Position"),
             ("SentrixBarcode_A", "SentrixPosition_A"),
             ("Slide", "Array"),
         ),
+        sections=(r"\[Data\]", r"\[BCLConvert_Data\]", r"\[\w+_Data\]"),
+        footer=r"\[\w+\]",
     ),
     "MaxQuant": Tool(
         columns=(
@@ -51,18 +78,41 @@ TOOLS = {  # where the columns of two match alike, the first counts
         endings="htrms",
         accessions="pg.protein(groups|accessions)",
     ),
+    "Olink": Tool(
+        long=Export("SampleID", "OlinkID", "NPX", ("Assay", "UniProt", "Panel")),
+        footer=r"((Plate |Max )?LOD|Missing Data freq|Normalization|Assay warning|[LU]LOQ)\b",
+    ),
     "DIA-NN": Tool(
+        long=Export("Run", "Protein.Group", "PG.MaxLFQ", ("Genes", "Protein.Names")),
         endings="raw|mzml|mzxml|wiff2?|d|dia",
         accessions="protein.group",
         contaminants=r"cRAP-|(sp\|)?Cont_[A-Z]\d",
     ),
     "samtools": Tool(steps="sorted|sort|markdup|dedup", endings="bam|sam|cram"),
-    "STAR": Tool(
-        steps="Aligned|sortedByCoord|out", tallies="N_(unmapped|multimapping|noFeature|ambiguous)"
+    "salmon": Tool(
+        files=(PerSample(("Name", "Length", "EffectiveLength", "TPM", "NumReads"), (4,)),),
+        endings="sf",
     ),
-    "salmon": Tool(endings="sf"),
+    "RSEM": Tool(
+        files=(
+            PerSample(("gene_id", "transcript_id(s)", *RSEM), (4,)),
+            PerSample(("transcript_id", "gene_id", *RSEM), (4,)),
+        )
+    ),
     "HTSeq": Tool(
-        tallies="(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+        files=(
+            PerSample(("gene", "count"), (1,), headed=False),
+            PerSample(("gene", "name", "count"), (2,), headed=False),
+        ),
+        tallies="(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)",
+    ),
+    "STAR": Tool(
+        files=(PerSample(("gene", *STRANDS), (1, 2, 3), headed=False),),
+        steps="Aligned|sortedByCoord|out",
+        tallies="N_(unmapped|multimapping|noFeature|ambiguous)",
+    ),
+    "Bismark": Tool(
+        files=(PerSample(("chr", "start", "end", "%", "M", "U"), (1, 2, 3, 4, 5), headed=False),)
     ),
     "spreadsheets": Tool(tallies="Total|TOTAL"),
 }
@@ -70,6 +120,11 @@ TOOLS = {  # where the columns of two match alike, the first counts
 
 def any_of(names: str) -> re.Pattern[str]:
     return re.compile(f"#?({names})", re.IGNORECASE)
+
+
+def letters(name: str) -> str:
+    """A tool's name for a column, whatever R or a person did to its case and punctuation."""
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def _of_tools(field: str) -> str:
@@ -82,6 +137,9 @@ def _also_from_r(names: Iterable[str]) -> list[str]:
 
 TEMPLATES = _also_from_r(template for tool in TOOLS.values() for template in tool.columns)
 JOINED = [pair for tool in TOOLS.values() for pair in tool.joined]
+PER_SAMPLE = {layout: name for name, tool in TOOLS.items() for layout in tool.files}
+EXPORTS = [tool.long for tool in TOOLS.values() if tool.long]
+FOOTERS = {name: re.compile(f'^"?{t.footer}', re.M) for name, t in TOOLS.items() if t.footer}
 FILE_START = re.compile(f"^({_of_tools('before')})")
 FILE_END = re.compile(rf"([._]?({_of_tools('steps')}))*(\.({_of_tools('endings')}))+$", re.I)
 FLAG = any_of(_of_tools("flags"))

@@ -2,35 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from unconfound.config.settings import Options
 from unconfound.errors import InputError, listing, suggestion
+from unconfound.ingest.conventions import EXPORTS, Export, letters
 from unconfound.ingest.limits import MOST_SAMPLES, check_size
 from unconfound.ingest.readers.matching import FEWEST, match_samples
 from unconfound.ingest.readers.matrix import Matrix, join_table
 from unconfound.ingest.readers.sheet import Sheet
 from unconfound.ingest.readers.table import Table
-from unconfound.ingest.readers.tools import plainly
 from unconfound.matrix.blocks import LARGEST_BLOCK_CELLS, Array, Rows
 from unconfound.matrix.stores import Store, allocate, keep, scratch
 
-
-@dataclass(frozen=True)
-class Export:
-    sample: str
-    feature: str
-    value: str
-    annotation: tuple[str, ...] = ()
-
-
-EXPORTS = {
-    "Olink": Export("SampleID", "OlinkID", "NPX", ("Assay", "UniProt", "Panel")),
-    "DIA-NN": Export("Run", "Protein.Group", "PG.MaxLFQ", ("Genes", "Protein.Names")),
-}
 MOST_COLUMNS = 100  # a wider table is not suspected of being long
 
 
@@ -52,12 +39,12 @@ def join_any(table: Table, sheet: Sheet, options: Options) -> Matrix:
 
 def _export(table: Table, options: Options) -> Export | None:
     """The table's columns, in its own spelling."""
-    own = {plainly(name): name for name in table.header}
+    own = {letters(name): name for name in table.header}
     known = None
-    for export in EXPORTS.values():
-        names = [plainly(name) for name in (export.sample, export.feature, export.value)]
+    for export in EXPORTS:
+        names = [letters(name) for name in (export.sample, export.feature, export.value)]
         if all(name in own for name in names):
-            about = tuple(own[name] for name in map(plainly, export.annotation) if name in own)
+            about = tuple(own[name] for name in map(letters, export.annotation) if name in own)
             known = Export(own[names[0]], own[names[1]], own[names[2]], about)
     if given := options.long:
         about = known.annotation if known and known.feature == given.feature else ()

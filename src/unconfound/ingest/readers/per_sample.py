@@ -10,13 +10,13 @@ import polars as pl
 
 from unconfound.config.settings import StudySettings
 from unconfound.errors import InputError, listing
-from unconfound.ingest.conventions import SUMMARY_ROW
+from unconfound.ingest.conventions import PER_SAMPLE, STRANDS, SUMMARY_ROW
 from unconfound.ingest.limits import check_size
 from unconfound.ingest.readers.matrix import Matrix
 from unconfound.ingest.readers.pattern import match_files, path_of
 from unconfound.ingest.readers.sheet import Sheet
 from unconfound.ingest.readers.table import Table
-from unconfound.ingest.readers.tools import BISMARK, STAR, STRANDS, SampleFile, read_file
+from unconfound.ingest.readers.tools import SampleFile, read_file
 from unconfound.matrix.blocks import LARGEST_BLOCK_CELLS, Array, Rows, announced
 from unconfound.matrix.stores import FileRows, Store, allocate, keep, scratch
 
@@ -38,8 +38,8 @@ class PerSample(Matrix):
         files = self._files([self.match.candidates[place] for place in places])
         first = next(files)
         check_size(self.table.name, len(first.ids), len(places))
-        self.notes.append(f"{len(places):,} files were read as {first.tool.name}'s.")
-        join = self._join_sites if first.tool == BISMARK else self._join_features
+        self.notes.append(f"{len(places):,} files were read as {first.tool}'s.")
+        join = self._join_sites if first.tool == "Bismark" else self._join_features
         with scratch(path) as spill:
             return join(first, chain([first], files), path, spill)
 
@@ -51,14 +51,14 @@ class PerSample(Matrix):
                 f"sheet's column {self.match.id_column!r}. Add the files, leave those samples out "
                 "with `filter`, or name another column as `sample_id`."
             )
-        tool = None
+        first = None
         for path in announced(paths, lambda done: f"{done:,} of {len(paths):,} files read"):
             file = read_file(path, self.settings.decimal)
-            if file.tool != (tool := tool or file.tool):
+            if file.layout != (first := first or file.layout):
                 raise InputError(
-                    f"{path}: this is laid out as {file.tool.name}'s {listing(file.tool.columns)}, "
-                    f"but {paths[0]} as {tool.name}'s {listing(tool.columns)}. Make all files in "
-                    "the same way."
+                    f"{path}: this is laid out as {file.tool}'s {listing(file.layout.columns)}, "
+                    f"but {paths[0]} as {PER_SAMPLE[first]}'s {listing(first.columns)}. Make all "
+                    "files in the same way."
                 )
             yield file
 
@@ -69,14 +69,16 @@ class PerSample(Matrix):
         strand: str | None = None
         for file in files:
             column = 0
-            if self.settings.values == "counts" and not (file.tool.headed or self.settings.decimal):
+            if self.settings.values == "counts" and not (
+                file.layout.headed or self.settings.decimal
+            ):
                 _check_points(file)
-            if file.tool == STAR:
+            if file.tool == "STAR":
                 share = _forward_share(file)
                 strand = self.settings.strand or _evident_strand(file.path, share, strand)
                 column = STRANDS.index(strand)
             columns.append(keep(file.values[_rows_like(first, file), column], spill))
-        if first.tool == STAR:
+        if first.tool == "STAR":
             why = "as `strand` says" if self.settings.strand else "as every file is clearly so"
             self.notes.append(f"The counts are the {strand} ones, {why}.")
         store = allocate((len(first.ids), len(columns)), path)

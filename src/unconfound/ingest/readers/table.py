@@ -10,16 +10,12 @@ from statistics import median_high
 import polars as pl
 
 from unconfound.errors import InputError
+from unconfound.ingest.conventions import FOOTERS, TOOLS
 from unconfound.ingest.readers.cells import NUMBER, is_numeric
 from unconfound.matrix.blocks import Array
 
 HEAD_ROWS = 200
 CHUNK_CELLS = 2**19
-ILLUMINA_DATA = (r"\[Data\]", r"\[BCLConvert_Data\]", r"\[\w+_Data\]")  # in order of preference
-ILLUMINA_END = re.compile(r'^"?\[\w+\]', re.MULTILINE)
-OLINK_END = re.compile(
-    r'^"?((Plate |Max )?LOD|Missing Data freq|Normalization|Assay warning|[LU]LOQ)\b', re.MULTILINE
-)
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,7 @@ def find_body(name: str, rows: list[list[str]]) -> Body:
     at = find_header(name, rows)
     start = at + 1
     if _illumina_start(rows):
-        return Body(rows[at], start, ILLUMINA_END)
+        return Body(rows[at], start, FOOTERS["Illumina"])
     if firsts[0] == "#1.3" and "".join(rows[1][3:4]).isdigit():  # GCT counts its further headers
         start += int(rows[1][3])
     while start < len(rows) and _is_units(rows[start], rows[start + 1 :]):
@@ -78,7 +74,12 @@ def find_body(name: str, rows: list[list[str]]) -> Body:
 def _illumina_start(rows: list[list[str]]) -> int:
     """The row after the name of the section that lists the samples, or 0 if there is none."""
     firsts = [row[0] if row else "" for row in rows]
-    named = (i for name in ILLUMINA_DATA for i, c in enumerate(firsts, 1) if re.fullmatch(name, c))
+    named = (
+        i
+        for name in TOOLS["Illumina"].sections
+        for i, c in enumerate(firsts, 1)
+        if re.fullmatch(name, c)
+    )
     return next(named, 0)
 
 
@@ -92,13 +93,15 @@ def _olink_body(rows: list[list[str]], names: int, ids: int) -> Body:
     start = max(names, ids) + 1
     while start < len(rows) and not any(map(NUMBER.fullmatch, rows[start])):
         start += 1
-    return Body(header, start, OLINK_END)
+    return Body(header, start, FOOTERS["Olink"])
 
 
 def find_header(name: str, rows: list[list[str]]) -> int:
     """The first row that is about as wide and as full as the table's body, and is no comment."""
     if start := _illumina_start(rows):
-        section = takewhile(lambda row: not (row and ILLUMINA_END.match(row[0])), rows[start:])
+        section = takewhile(
+            lambda row: not (row and FOOTERS["Illumina"].match(row[0])), rows[start:]
+        )
         return start + find_header(name, list(section))
     filled = [[i for i, cell in enumerate(row) if cell] for row in rows]
     reaches = [places[-1] + 1 for places in filled if places]
