@@ -170,3 +170,13 @@ def test_gcts_first_column_holds_the_ids(tmp_path):
     (tmp_path / "m.gct").write_text("#1.2\n40\t12\n" + values.to_csv(sep="\t"))
     samples.to_csv(tmp_path / "s.csv")
     assert list(load(tmp_path, "m.gct", "s.csv")[0].index[:2]) == ["1", "2"]
+
+
+@pytest.mark.parametrize("names", [["chr", "pos"], ["#chrom", "start"]])
+def test_sites_with_no_ids_are_named_by_their_coordinates(tmp_path, names):
+    places = pd.MultiIndex.from_product([["chr1", "chrX"], range(100, 300, 10)], names=names)
+    values, found = read(tmp_path, matrix.set_axis(places))
+    assert values.index.tolist() == [f"{name}:{at}" for name, at in places]
+    assert found.features.columns == ["feature", *names]
+    frame = fit_toy(matrix.set_axis(places).reset_index(), samples).associations
+    assert frame["feature"].tolist() == values.index.tolist()

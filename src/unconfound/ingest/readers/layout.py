@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from itertools import chain
 
 from unconfound.errors import InputError, suggestion
-from unconfound.ingest.conventions import CHROMOSOME, COORDINATE, FEATURE_ID, FLAG, PLACE, UNNAMED
+from unconfound.ingest.conventions import (
+    CHROMOSOME,
+    COORDINATE,
+    FEATURE_ID,
+    FLAG,
+    PLACE,
+    POSITION,
+    UNNAMED,
+)
 from unconfound.ingest.readers.ids import are_distinct, count_rows
 from unconfound.ingest.readers.matching import FEWEST, PLAIN, Match
 from unconfound.ingest.readers.table import Table
@@ -21,6 +29,7 @@ class Layout:
     flags: list[int]
     samples: list[int]  # matched or not
     detection: list[int]
+    site: list[int]  # the chromosome and position, where nothing else names a row
 
 
 def find_layout(table: Table, match: Match, feature_id: str | None, needed: str | None) -> Layout:
@@ -35,7 +44,10 @@ def find_layout(table: Table, match: Match, feature_id: str | None, needed: str 
     first = min(match.rows, default=len(header))
     text = set(table.text_columns(others))
     leading = [i for i in others if i < first]
-    id_ = _feature_id(table, leading, sorted(text), feature_id)
+    id_, site = _feature_id(table, leading, sorted(text), feature_id), list[int]()
+    positions = [i for i in others if POSITION.fullmatch(header[i])]
+    if id_ is not None and not feature_id and CHROMOSOME.fullmatch(header[id_]) and positions:
+        site, id_ = [id_, positions[0]], None
 
     named = text | {i for i in others if COORDINATE.fullmatch(header[i])}
     if match.template == PLAIN:
@@ -44,7 +56,7 @@ def find_layout(table: Table, match: Match, feature_id: str | None, needed: str 
         annotation = [i for i in others if i <= last or i in named]
     else:
         annotation = [i for i in leading if i in text]
-    annotation = sorted({*annotation, *(i for i in others if header[i] == needed)})
+    annotation = sorted({*annotation, *site, *(i for i in others if header[i] == needed)})
     flags = [i for i in others if FLAG.fullmatch(header[i])]
     detection = [i for i in others if DETECTION.search(header[i])]
     taken = {id_, *annotation, *flags, *detection}
@@ -54,6 +66,7 @@ def find_layout(table: Table, match: Match, feature_id: str | None, needed: str 
         flags,
         [i for i in match.candidates if i not in taken],
         detection,
+        site,
     )
 
 

@@ -83,6 +83,7 @@ class SamplesInColumns(Matrix):
         else:
             name = None if layout.feature_id is None else table.header[layout.feature_id]
             ids = {None: "row numbers", "": "the row names"}.get(name, repr(name))
+            ids = "their coordinates" if layout.site else ids
             self.notes.append(f"Features are in rows, with ids from {ids}.")
         self.scale = options.values
         failures = layout.detection and detection.marks_failures(table, match, layout, self.scale)
@@ -149,7 +150,10 @@ class SamplesInColumns(Matrix):
             if count * len(places) > most:
                 break
         columns = [pl.concat(pieces) for pieces in zip(*labels)]
-        if not ids:
+        if layout.site:
+            chromosome, position = (columns[layout.annotation.index(i)] for i in layout.site)
+            columns.insert(0, chromosome + ":" + position)
+        elif not ids:
             columns.insert(0, pl.int_range(1, count + 1, eager=True).cast(pl.String))
         names = ["feature", *distinct(["feature", *(header[i] for i in layout.annotation)])[1:]]
         features = pl.DataFrame(dict(zip(names, columns)))
