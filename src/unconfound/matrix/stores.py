@@ -11,6 +11,7 @@ import numpy as np
 from unconfound.matrix.blocks import Array, Rows, block_rows
 
 SKIP_CELLS = 2**14  # reading this many costs more than another call
+MAPPED_CELLS = 2**22
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,14 @@ class Selected:
         if isinstance(rows, Selected):
             return Selected(rows.rows, rows.kept[kept])[:]
         if isinstance(rows, FileRows) and len(kept) and rows.shape[1]:
-            # The map is dropped at once, and with it the pages.
-            mapped = np.memmap(rows.path, rows.dtype, "r", rows.offset, rows.shape)
-            return np.asarray(mapped[kept])
+            # A map holds the pages around each row until it is dropped, so each serves one stretch.
+            stretches = np.flatnonzero(np.diff(kept // max(MAPPED_CELLS // rows.shape[1], 1))) + 1
+            return np.concatenate(
+                [
+                    np.asarray(np.memmap(rows.path, rows.dtype, "r", rows.offset, rows.shape)[run])
+                    for run in np.split(kept, stretches)
+                ]
+            )
         # Few kept rows can span much of the matrix, which must not be read all at once.
         far = np.diff(kept) * self.shape[1] > SKIP_CELLS
         runs = np.split(kept, np.flatnonzero(far | np.diff(kept // block_rows(self.shape[1]))) + 1)
