@@ -177,6 +177,14 @@ def test_controls_are_proteins_or_all_their_peptides(tmp_path):
         combined(tmp_path, matrix, samples, known, controls=["pep0"])
 
 
+def test_gene_sets_match_what_carries_over(tmp_path):
+    _, matrix, samples, known = peptides(p=200)
+    known["gene"] = "GENE" + known["protein"].str[1:]
+    (gmt := tmp_path / "sets.gmt").write_text("up\t\t" + "\t".join(f"GENE{i}" for i in range(12)))
+    found = fitted(matrix, samples, known, gene_sets=gmt).gene_sets
+    assert found["size"].tolist() == [12] and found["p_value"][0] < 0.01
+
+
 def test_a_column_that_cannot_serve_is_refused(monkeypatch):
     _, matrix, samples, known = peptides()
     with pytest.raises(InputError, match="no feature has a value in 'protein'"):
