@@ -100,13 +100,17 @@ def fit(study, repeats=3, **keys):
 
 
 def workflow(folder, snakefile=None, **keys):
+    return run_config(folder, {"studies": {"s": FILES | STUDY | keys}}, snakefile)
+
+
+def run_config(folder, config, snakefile=None):
     """Run from nothing. Return the seconds, and each job's own seconds and peak MiB.
 
     The jobs also go to standard error, as a first profile.
     """
     shutil.rmtree(folder / "results", ignore_errors=True)
     os.sync()  # or the run would compete with the writing of its own input
-    (folder / "config.yaml").write_text(yaml.safe_dump({"studies": {"s": FILES | STUDY | keys}}))
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
     words = [BIN / "unconfound", "run", "config.yaml"]
     if snakefile:
         words = [BIN / "snakemake", "-c", "all", "-s", snakefile, "--configfile", "config.yaml"]
@@ -115,5 +119,5 @@ def workflow(folder, snakefile=None, **keys):
     for log in folder.glob("results/s/logs/*.log"):
         if found := re.search(r"Took (\S+) s, and at most (\d+) MiB", log.read_text()):
             jobs[log.stem] = float(found[1]), int(found[2])
-    print(f"{keys}: {jobs}", file=sys.stderr)
+    print(f"{config}: {jobs}", file=sys.stderr)
     return took, jobs

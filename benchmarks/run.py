@@ -1,6 +1,7 @@
 """Time unconfound against R and against the floors: python benchmarks/run.py [SUITE ...]"""
 
 import compileall
+import json
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from measure import (
     frames,
     parse_floor,
     r_peer,
+    run_config,
     seconds,
     workflow,
     write_study,
@@ -165,6 +167,23 @@ def groups(folder):
     against("workflow, 865,000 × 200, with regions", ours, "without", without, jobs)
 
 
+def cohorts(folder):
+    """Twenty results folders, each with its own order of the features, and 1% of them absent."""
+    result = unconfound.fit(*frames(865_000, 24), design="group", test="group", estimate="direct")
+    table = pl.DataFrame({name: column.to_numpy() for name, column in result.associations.items()})
+    names = [f"cohort{i}" for i in range(20)]
+    for seed, name in enumerate(names):
+        (folder / name).mkdir()
+        own = table.sample(fraction=0.99, shuffle=True, seed=seed)
+        own = own.with_columns(pl.col("effect").shuffle(seed))
+        own.write_csv(folder / name / "associations.tsv", separator="\t")
+        summary = result.summary | {"n_features": len(own)}
+        (folder / name / "summary.json").write_text(json.dumps(summary))
+    ours, jobs = run_config(folder, {"meta": {"s": {"studies": names, "term": "group"}}})
+    floor = len(names) * parse_floor(folder / name / "associations.tsv")
+    against("`meta`, 20 cohorts of 865,000", ours, "parse floor", floor, jobs)
+
+
 def variations(matrix):
     """Each feature as a change to the values, and to the settings."""
     rng, (p, n) = np.random.default_rng(2), matrix.shape
@@ -249,7 +268,7 @@ def file_variations(folder, matrix):
 
 SUITES = {
     suite.__name__: suite
-    for suite in (peers, overhead, epic, square, biobank, bisulfite, groups, features)
+    for suite in (peers, overhead, epic, square, biobank, bisulfite, groups, cohorts, features)
 }
 
 if __name__ == "__main__":

@@ -3,7 +3,14 @@
 import json
 from pathlib import Path
 
-from unconfound.config.settings import Calibration, Config, Section, Simulations, StudySettings
+from unconfound.config.settings import (
+    Calibration,
+    Config,
+    Meta,
+    Section,
+    Simulations,
+    StudySettings,
+)
 from unconfound.config.yaml_file import describe, study_fields
 
 
@@ -20,6 +27,7 @@ def reference() -> str:
     sections: dict[str, type[Section]] = {
         "The top level": Config,
         "A study": StudySettings,
+        "An entry of `meta`": Meta,
         "`simulations`": Simulations,
         "`calibration`": Calibration,
     }

@@ -32,6 +32,7 @@ NAMES = "|".join(map(re.escape, settings.studies)) or "(?!)"
 STUDY = f"{OUTPUT}/{{study}}"
 WORK = f"{STUDY}/work"
 LOGS = f"{STUDY}/logs"
+POOL = f"{OUTPUT}/{{pool,{'|'.join(map(re.escape, settings.meta)) or '(?!)'}}}"
 SIMULATIONS = f"{OUTPUT}/simulations"
 SIMULATED = {"version": __version__, "simulations": str(settings.simulations)}
 
@@ -50,6 +51,13 @@ def result(path, **values):
         *folder, name = file.split("/", 1)
         plainly(Ledger(Path(OUTPUT, *folder)).check, name)
     return per_study(path)
+
+
+def pooled(name):
+    """An output of a pooled analysis. As with `result`, a file in its place must be ours."""
+    for pool in settings.meta:
+        plainly(Ledger(Path(OUTPUT, pool)).check, name)
+    return f"{POOL}/{name}"
 
 
 def intermediate(path, folder=False):
@@ -150,12 +158,13 @@ def for_studies(path, wanted=lambda study: True):
 
 
 def check_writable():
-    for path in [OUTPUT, *for_studies("work"), *for_studies("logs"), *for_studies("")]:
+    pools = [f"{OUTPUT}/{name}/logs" for name in settings.meta]
+    for path in [OUTPUT, *pools, *for_studies("work"), *for_studies("logs"), *for_studies("")]:
         folder = next(place for place in [Path(path), *Path(path).parents] if os.path.exists(place))
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise WorkflowError(f"{folder}: cannot write here. Allow it, or set another `output`.")
 
 
 def print_closing_lines():
-    for line in closing_lines(OUTPUT, settings.studies, STARTED):
+    for line in closing_lines(OUTPUT, [*settings.studies, *settings.meta], STARTED):
         print(line, file=sys.stderr)

@@ -66,6 +66,8 @@ rule index:
         summaries=for_studies("summary.json"),
         reports=for_studies("report.html"),
         exports=for_studies("exports/.staged", lambda study: study.exports),
+        pools=[f"{OUTPUT}/{name}/summary.json" for name in settings.meta],
+        forests=[f"{OUTPUT}/{name}/report.html" for name in settings.meta],
     output:
         result(f"{OUTPUT}/index.html"),
     log:
@@ -79,6 +81,7 @@ rule index:
         runtime=5,
     params:
         studies=list(settings.studies),
-        basis=lambda wildcards: plan.index_basis(*settings.studies),
+        pools=list(settings.meta),
+        basis=lambda wildcards: plan.index_basis(*settings.studies) | plan.pools.all_bases(),
     script:
         "../scripts/index.py"

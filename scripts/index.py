@@ -4,5 +4,6 @@ from unconfound.report.html import write_page
 
 with running(snakemake) as job:
     summaries = dict(zip(job.params.studies, map(read_json, job.input.summaries)))
-    write_page(job.output[0], "index.html", summaries=summaries)
+    pools = dict(zip(job.params.pools, map(read_json, job.input.pools)))
+    write_page(job.output[0], "index.html", summaries=summaries, pools=pools)
     job.log(f"Listed {len(job.params.studies)} studies.")

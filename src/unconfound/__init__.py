@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from unconfound.errors import InputError
 
 if TYPE_CHECKING:
-    from unconfound.api import Result, fit
+    from unconfound.api import PooledResult, Result, fit, pool
 
 __version__ = "0.2.0"
-__all__ = ["InputError", "Result", "fit", "snakefile"]
+__all__ = ["InputError", "PooledResult", "Result", "fit", "pool", "snakefile"]
 
 
 def workflow_folder() -> Path:
@@ -24,7 +24,7 @@ def snakefile() -> str:
 
 def __getattr__(name: str) -> Any:
     # Every job imports this package, and most of them need neither pandas nor the readers.
-    if name in ("Result", "fit"):
+    if name in ("PooledResult", "Result", "fit", "pool"):
         from unconfound import api
 
         return getattr(api, name)

@@ -1,5 +1,6 @@
-"""`fit()`: the whole analysis on pandas frames."""
+"""`fit()`: the whole analysis on pandas frames. `pool()`: several cohorts' results as one."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any
@@ -8,15 +9,17 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from unconfound.config.settings import Options, validate
+from unconfound.config.settings import Meta, Options, validate
 from unconfound.errors import InputError
 from unconfound.ingest.assemble import ingest_frames
 from unconfound.ingest.readers.annotated import AnnData
 from unconfound.matrix import blocks
+from unconfound.results.cohorts import NUMBERS, UNPOOLED, Cohort, read_cohorts
 from unconfound.results.comparison import compare
 from unconfound.results.conclusion import StudyResult, conclude
 from unconfound.results.features import annotation_columns
 from unconfound.results.gene_sets import analyse_sets
+from unconfound.results.meta import pool_cohorts
 from unconfound.results.preparation import prepare
 from unconfound.results.regions import find_regions
 from unconfound.results.replicates import check_replicates
@@ -103,6 +106,57 @@ def fit(
             pd.DataFrame(main.weights, index),
             *(pd.DataFrame({c.name: c.to_numpy() for c in table}) for table in (*sets, regions)),
         )
+
+
+@dataclass(frozen=True)
+class PooledResult:
+    associations: pd.DataFrame
+    cohorts: pd.DataFrame  # each cohort's effects and standard errors, as they were pooled
+    summary: dict[str, Any]
+
+
+Source = Result | str | PathLike[str]
+
+
+def pool(
+    studies: Sequence[Source] | Mapping[str, Source], term: str, *, fdr: float = 0.05
+) -> PooledResult:
+    """Pool a term across results of `fit()` or results folders, in a list or by name."""
+    sources = list(studies.values() if isinstance(studies, Mapping) else _listed(studies))
+    if not all(isinstance(source, Result | str | PathLike) for source in sources):
+        raise InputError("pool(): studies: expected results of fit(), or results folders.")
+    named = isinstance(studies, Mapping)
+    labels = [
+        f"cohort{i}" if isinstance(s, Result) else fspath(s) for i, s in enumerate(sources, 1)
+    ]
+    given = {"studies": list(studies) if named else labels, "term": term, "fdr": fdr}
+    settings = validate(Meta, given, "pool()")
+    by_name = dict(zip(settings.studies if named else settings.names, sources))
+    folders = {name: fspath(s) for name, s in by_name.items() if not isinstance(s, Result)}
+    read = dict(zip(folders, read_cohorts(folders)))
+    cohorts = [
+        _cohort(name, s) if isinstance(s, Result) else read[name] for name, s in by_name.items()
+    ]
+    with blocks.using():
+        pooled = pool_cohorts(cohorts, settings.term, settings.fdr)
+    tables = pooled.associations, pl.concat(pooled.cohorts())
+    associations, inputs = (pd.DataFrame({c.name: c.to_numpy() for c in t}) for t in tables)
+    return PooledResult(associations, inputs, pooled.summary)
+
+
+def _listed(studies: Sequence[Source]) -> Sequence[Source]:
+    return [studies] if isinstance(studies, str | PathLike | Result) else studies
+
+
+def _cohort(name: str, result: Result) -> Cohort:
+    def column(values: pd.Series) -> pl.Series:
+        if values.name in NUMBERS:
+            return pl.Series(values.to_numpy(float))
+        return pl.Series([None if pd.isna(v) is True else str(v) for v in values], dtype=pl.String)
+
+    table = result.associations.drop(columns=list(UNPOOLED), errors="ignore")
+    frame = pl.LazyFrame({str(label): column(values) for label, values in table.items()})
+    return Cohort(name, dict(result.summary), frame)
 
 
 def _filled(name: str, given: object) -> pd.DataFrame:

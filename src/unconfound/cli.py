@@ -55,9 +55,10 @@ def init(config: str) -> None:
 def check(config: str) -> None:
     from unconfound.config.settings import Config, validate
     from unconfound.config.yaml_file import read_config
-    from unconfound.jobs.check import check_study
+    from unconfound.jobs.check import check_pool, check_study
 
-    studies, failures = validate(Config, read_config(config), config).studies, 0
+    given = validate(Config, read_config(config), config)
+    studies, failures = given.studies, 0
     for name, settings in studies.items():
         try:
             print(f"{name}:\n{textwrap.indent(check_study(settings), '  ')}", flush=True)
@@ -65,6 +66,12 @@ def check(config: str) -> None:
             failures += 1
             print(f"Error in {name}: {error}", file=sys.stderr)
     print(f"{len(studies) - failures} of {len(studies)} studies are ready to run.")
+    for name in given.meta:
+        try:
+            print(f"{name}: {check_pool(given, name)}")
+        except InputError as error:
+            failures += 1
+            print(f"Error in {name}: {error}", file=sys.stderr)
     sys.exit(bool(failures))
 
 

@@ -284,6 +284,32 @@ class StudySettings(Options):
         return self
 
 
+class Meta(Section):
+    """A term, pooled across cohorts."""
+
+    studies: Annotated[list[str], OneOrMore] = Field(
+        description="Two or more cohorts: names of studies in this file, or results folders."
+    )
+    term: str = Field(description="A coefficient or a contrast, such as `disease[case]`.")
+    fdr: float = Field(
+        0.05, gt=0, lt=1, description="The Benjamini-Hochberg level at which hits are counted."
+    )
+
+    @property
+    def names(self) -> list[str]:
+        """A folder goes by its last part, where that tells it from the others."""
+        last = [os.path.basename(os.path.abspath(study)) for study in self.studies]
+        return [name if last.count(name) == 1 else given for name, given in zip(last, self.studies)]
+
+    @model_validator(mode="after")
+    def _different_cohorts(self) -> Self:
+        if repeated := {study for study in self.studies if self.studies.count(study) > 1}:
+            raise ValueError(f"`studies` repeats {listing(sorted(repeated))}. List each once.")
+        if len(self.studies) < 2:
+            raise ValueError("pooling needs two or more `studies`.")
+        return self
+
+
 class Simulations(Section):
     """The paper's simulations."""
 
@@ -341,6 +367,9 @@ class Config(Section):
     studies: dict[Name, StudySettings] = Field(
         {}, description="The studies. A name is letters, digits and `_.+-`, and names a folder."
     )
+    meta: dict[Name, Meta] = Field(
+        {}, description="Terms to pool across cohorts. Each name names a folder, as a study's does."
+    )
     keep_intermediates: bool = Field(
         False,
         description="Keep the binary matrix and the steps' results, so that a changed setting "
@@ -371,6 +400,29 @@ class Config(Section):
         if taken := RESERVED & {name.casefold() for name in merged}:
             raise ValueError(f"the workflow uses the name {min(taken)!r}. Rename that study.")
         return {**given, "studies": merged}
+
+    def cohorts(self, pool: str) -> dict[str, str]:
+        """The results folders that a pooled analysis reads, by the cohorts' names."""
+        settings = self.meta[pool]
+        return {
+            name: str(Path(self.output, study) if study in self.studies else Path(study))
+            for name, study in zip(settings.names, settings.studies)
+        }
+
+    @model_validator(mode="after")
+    def _pools_have_folders(self) -> Self:
+        taken = RESERVED | {name.casefold() for name in self.studies}
+        read = {
+            os.path.realpath(path) for pool in self.meta for path in self.cohorts(pool).values()
+        }
+        for name in self.meta:
+            if name.casefold() in taken or os.path.realpath(Path(self.output, name)) in read:
+                raise ValueError(
+                    f"meta.{name}: the folder {self.output}/{name} is a study's, another pooled "
+                    "analysis's or the workflow's. Rename this analysis."
+                )
+            taken.add(name.casefold())
+        return self
 
     @model_validator(mode="after")
     def _controls_to_calibrate(self) -> Self:
@@ -407,7 +459,7 @@ def _describe(error: ValidationError) -> str:
         return f"{prefix}this setting is required."
     if first["type"] == "value_error":
         return prefix + str(first["ctx"]["error"])
-    if "[key]" in first["loc"] and place[0] == "studies":
+    if "[key]" in first["loc"] and place[0] in ("studies", "meta"):
         return f"{prefix}a study's name may hold only letters, digits and _ . + -"
     alike = [e["msg"] for e in error.errors() if e["input"] is first["input"]]
     wanted = " or ".join(dict.fromkeys(m.removeprefix("Input should be ") for m in alike))

@@ -4,10 +4,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from unconfound.config.settings import StudySettings
+from unconfound.config.settings import Config, StudySettings
 from unconfound.ingest.account import describe_reading
 from unconfound.ingest.assemble import ingest_files
 from unconfound.matrix import blocks
+from unconfound.results.cohorts import match, read_cohorts
 from unconfound.results.preparation import prepare
 from unconfound.results.replicates import check_replicates
 from unconfound.stats.analysis import Analysis, unadjusted_tests
@@ -15,6 +16,16 @@ from unconfound.stats.choose_k import check_feasible
 from unconfound.stats.projection import untested_codes
 
 MOST_CELLS = 100_000_000  # a few seconds of reading
+
+
+def check_pool(config: Config, name: str) -> str:
+    """Open the cohorts from elsewhere. They are compared once all have results."""
+    settings, folders = config.meta[name], config.cohorts(name)
+    outside = [n for n, study in zip(folders, settings.studies) if study not in config.studies]
+    cohorts = read_cohorts({cohort: folders[cohort] for cohort in outside})
+    if len(cohorts) == len(folders):
+        match(cohorts, settings.term)
+    return f"{len(folders)} cohorts, of which {len(cohorts)} have results from elsewhere."
 
 
 def check_study(settings: StudySettings) -> str:

@@ -40,9 +40,10 @@ class Job:
     @contextmanager
     def recorded(self) -> Iterator[None]:
         """Remove outdated results first, lest they outlive a failure, and enter the new ones."""
-        self.ledger.sweep(self.params.get("now") or self.params.basis)
-        if self.wildcards.get("study"):
-            Ledger(self.ledger.folder.parent).sweep(self.params.now)
+        self.ledger.sweep(now := self.params.get("now") or self.params.basis)
+        if self.wildcards.get("study") or self.wildcards.get("pool"):
+            for folder in ".", *now.get("pools", "").split():  # what is made from these results
+                Ledger(self.ledger.folder.parent / folder).sweep(now)
         names = [os.path.relpath(path, self.ledger.folder) for path in self.output]
         names = [name for name in names if not name.startswith("work/")]
         for name in names:
@@ -115,7 +116,7 @@ def _unpickle(path: str) -> Any:
 def running(snakemake: Any) -> Iterator[Job]:
     """Run a script's body. A fault of the input or the machine ends it without a traceback."""
     started = time.monotonic()
-    name = snakemake.wildcards.get("study") or snakemake.rule
+    name = snakemake.wildcards.get("study") or snakemake.wildcards.get("pool") or snakemake.rule
     os.environ["POLARS_MAX_THREADS"] = str(snakemake.threads)
     record, terminal = logging.FileHandler(snakemake.log[0], "w", "utf-8"), logging.StreamHandler()
     record.setFormatter(logging.Formatter("%(asctime)s %(message)s"))

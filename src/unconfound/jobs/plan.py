@@ -11,6 +11,7 @@ from unconfound.config.settings import Config, StudySettings
 from unconfound.files import read_json
 from unconfound.jobs import sizing
 from unconfound.jobs.ledger import SHARDS, Basis, Ledger, agree
+from unconfound.jobs.pools import Pools
 from unconfound.jobs.sources import OF_SAMPLE, matrix_files, state, study_files
 
 AFTER_INGESTION = {
@@ -23,6 +24,7 @@ class Plan:
         # Decided once, so that the graph stays as it is when another rule makes the matrix.
         self.config, self.layout = config, cache(self._layout)
         self.calibration = {"calibration": str(config.calibration)}
+        self.pools = Pools(config, self.basis)
 
     def settings(self, wildcards: Any) -> StudySettings:
         return self.config.studies[wildcards.study]
@@ -58,7 +60,7 @@ class Plan:
         now = self.basis(wildcards.study) | self.index_basis(wildcards.study) | self.calibration
         files = study_files(self.settings(wildcards)).values()
         lost = not input and not all(map(os.path.exists, files))
-        return dict.fromkeys(now, "lost") if lost else now
+        return (dict.fromkeys(now, "lost") if lost else now) | {"pools": " ".join(self.config.meta)}
 
     def shards(self, wildcards: Any) -> list[str]:
         count = self.layout(wildcards.study)[0]

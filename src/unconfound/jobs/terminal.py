@@ -4,6 +4,7 @@ import csv
 import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from unconfound.files import read_json
 
@@ -16,8 +17,11 @@ def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator
     for study in studies:
         summary, report = Path(output, study, "summary.json"), Path(output, study, "report.html")
         if summary.exists() and report.exists() and report.stat().st_mtime >= since:
-            yield from _headline(study, summary)
-            yield from _groups(summary)
+            if "cohorts" in (found := read_json(summary)):
+                yield from _pooled(study, found)
+            else:
+                yield from _headline(study, found)
+                yield from _groups(summary)
             yield f"  Report: {report}"
     for table in *Path(output).glob("*/calibration.tsv"), *Path(output).glob("simulations/*.tsv"):
         if table.stat().st_mtime >= since:
@@ -39,8 +43,18 @@ def _groups(summary: Path) -> Iterator[str]:
             yield f"  {name.replace('_', ' ').capitalize()} that are hits: {hits:,}"
 
 
-def _headline(study: str, path: Path) -> Iterator[str]:
-    summary = read_json(path)
+def _pooled(name: str, summary: dict[str, Any]) -> Iterator[str]:
+    yield f"{name}: {len(summary['cohorts'])} cohorts, {summary['n_features']:,} features"
+    yield (
+        f"  {summary['term']}: {summary['hits']:,} hits as a fixed effect, and "
+        f"{summary['hits_random']:,} as a random effect."
+    )
+    if turned := [cohort for cohort, own in summary["cohorts"].items() if own["turned"]]:
+        yield f"  Turned round, for the other reference level: {', '.join(turned)}"
+    yield from _warnings(summary)
+
+
+def _headline(study: str, summary: dict[str, Any]) -> Iterator[str]:
     yield (
         f"{study}: {summary['n_samples']:,} samples, {summary['n_features']:,} features, "
         f"{summary['k']} hidden factors"
@@ -54,5 +68,9 @@ def _headline(study: str, path: Path) -> Iterator[str]:
         yield textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    ")
     if more := suspects[MOST_SUSPECTS:]:
         yield f"  The report names {len(more):,} more to check."
+    yield from _warnings(summary)
+
+
+def _warnings(summary: dict[str, Any]) -> Iterator[str]:
     for warning in summary["warnings"]:
         yield textwrap.fill(warning, 100, initial_indent="  Warning: ", subsequent_indent="    ")

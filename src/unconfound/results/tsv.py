@@ -9,7 +9,7 @@ import polars as pl
 from unconfound.files import replacing
 
 FORMULA = r"^\s*[=@+-]"
-HARMLESS = r"^\s*([-+;,]*|[-+][\d.]+([eE][-+]?\d+)?)$"  # strands, and signed numbers
+HARMLESS = r"^\s*([-+;,?]*|[-+][\d.]+([eE][-+]?\d+)?)$"  # strands, directions, signed numbers
 
 
 def inert(text: pl.Series) -> pl.Series:
@@ -18,6 +18,13 @@ def inert(text: pl.Series) -> pl.Series:
     if not suspect.any():
         return text
     return ("'" + text).alias(text.name).zip_with(suspect & ~text.str.contains(HARMLESS), text)
+
+
+def as_given(text: pl.Expr) -> pl.Expr:
+    """Undo `inert`, in a table that we wrote."""
+    rest = text.str.strip_prefix("'")
+    guarded = rest.str.contains(FORMULA) & ~rest.str.contains(HARMLESS)
+    return pl.when(guarded).then(rest).otherwise(text)
 
 
 def write_rows(file: IO[bytes], parts: Iterable[pl.DataFrame], missing: str = "") -> None:

@@ -1,9 +1,32 @@
 """Shrink per-feature variances toward a prior that is estimated from them (Smyth 2004)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import scipy
 
 from unconfound.matrix.blocks import Array
+
+
+@dataclass(frozen=True)
+class Prior:
+    df: float
+    variance: float
+
+    @classmethod
+    def behind(cls, posterior: Array, df: Array) -> "Prior | None":
+        """Recover the prior from moderated variances and their total df; None if they are raw.
+
+        With d₀ of the D degrees of freedom from the prior, d₀ s₀² / (D s̃²) is Beta(d₀ / 2,
+        (D - d₀) / 2), so the mean and variance of log s̃² give d₀ and s₀².
+        """
+        seen = (posterior > 0) & np.isfinite(df)
+        if np.count_nonzero(seen) < 3 or (df[seen] % 1 == 0).all():
+            return None
+        logs, half = np.log(posterior[seen]), np.median(df[seen]) / 2
+        prior = _inverse_trigamma(logs.var() + scipy.special.polygamma(1, half))
+        shift = scipy.special.digamma(prior) - scipy.special.digamma(half)
+        return cls(2 * prior, np.exp(logs.mean() + shift) * half / prior)
 
 
 def moderate(
