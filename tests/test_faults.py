@@ -86,11 +86,11 @@ def expected(tmp_path_factory):
 def test_a_run_survives_the_killing_of_each_step(tmp_path, expected):
     (prepare(tmp_path) / "sitecustomize.py").write_text(SABOTAGE)
     environment = customised(tmp_path)
-    for step in STEPS:
+    while not (tmp_path / "index.killed").exists():  # a run may reach two steps side by side
         run(tmp_path, ok=False, env=environment)
-        assert (tmp_path / f"{step}.killed").exists()
-        assert contents(tmp_path).items() <= expected.items()
-        assert ("summary.json" in contents(tmp_path)) == (step in STEPS[-3:])
+        assert (found := contents(tmp_path)).items() <= expected.items()
+        assert "summary.json" not in found or {"associations.tsv", "factors.tsv"} <= set(found)
+    assert {path.stem for path in tmp_path.glob("*.killed")} == set(STEPS)
     run(tmp_path, env=environment)
     assert contents(tmp_path) == expected
     assert not list(tmp_path.glob("results/**/.partial.*"))

@@ -95,11 +95,12 @@ def test_dropped_outputs_go_and_users_files_stay(tmp_path, study, recorded):
         for hidden in [*tmp_path.glob("results/**/.unconfound"), *folder.glob("*/.staged")]:
             shutil.rmtree(hidden)
         shutil.rmtree(folder / "work")
+        (folder / "exports/weights.tsv").unlink()  # which that release did not write
     dropped = {"comparison.tsv", "compare/none.tsv", "exports/metal_group_treated.tsv"}
     theirs = {"figures/mine.svg", "exports/metal_notes.tsv", "notes.txt"}
     for name in theirs:
         (folder / name).write_text("mine")
-    before = results(tmp_path)
+    before = results(tmp_path) | {"toy/exports/weights.tsv"}
     configure(tmp_path, {"toy": study | {"compare": [], "exports": ["covariates"]}})
     run(tmp_path, "all", "results/toy/exports")
     assert results(tmp_path) == before - {f"toy/{name}" for name in dropped}
