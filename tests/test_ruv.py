@@ -17,6 +17,7 @@ def test_few_controls_give_no_false_hits_under_random_labels(leukemia):
     assert np.median([term["hits"] for term in hits]) == 0
 
 
+@pytest.mark.slow
 def test_many_controls_or_a_given_number_keep_the_factors(tmp_path):
     frames, few = toy(p=1000, k=3), [f"g{i}" for i in range(20, 40)]
     assert fit_toy(*frames, method="ruv4", controls=frames[0].index[500:]).summary["k"] == 3

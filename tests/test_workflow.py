@@ -142,6 +142,7 @@ def test_shards_gaps_and_subjects_agree_with_fit(tmp_path, shape, estimate):
     )
 
 
+@pytest.mark.slow
 def test_a_change_reruns_only_what_depends_on_it(tmp_path):
     studies = {"toy": write_toy(tmp_path)}
     configure(tmp_path, studies, keep_intermediates=True)
@@ -159,6 +160,7 @@ def test_a_change_reruns_only_what_depends_on_it(tmp_path):
     assert "ingest" in after(design="group")
 
 
+@pytest.mark.slow
 def test_a_new_study_runs_alone_and_a_bad_one_spares_the_others(tmp_path):
     good = write_toy(tmp_path)
     bad = {

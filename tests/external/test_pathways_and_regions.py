@@ -7,6 +7,7 @@ from support import read_study
 
 from unconfound import fit
 
+pytestmark = pytest.mark.slow
 ESTIMATES = pytest.mark.parametrize("estimate", ["total", "direct"])
 
 
