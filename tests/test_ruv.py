@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from support import configure, fit_toy, run, summary, toy, write_toy
 
 from unconfound import fit
