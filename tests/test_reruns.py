@@ -96,6 +96,9 @@ def test_dropped_outputs_go_and_users_files_stay(tmp_path, study, recorded):
             shutil.rmtree(hidden)
         shutil.rmtree(folder / "work")
         (folder / "exports/weights.tsv").unlink()  # which that release did not write
+        (folder / "exports/metal_group_treated.tsv").write_text(
+            "MARKER\tEFFECT\tSTDERR\tPVALUE\tN\n"
+        )
     dropped = {"comparison.tsv", "compare/none.tsv", "exports/metal_group_treated.tsv"}
     theirs = {"figures/mine.svg", "exports/metal_notes.tsv", "notes.txt"}
     for name in theirs:
