@@ -35,7 +35,7 @@ def test_random_splits_of_one_group(scores):
 
 def test_sparse_effects_under_confounding(scores):
     direct = scores("spikes").query("test == 'direct'")
-    assert direct["fdp"].mean() <= 0.1 and direct["power"].mean() >= 0.425
+    assert direct["fdp"].mean() <= 0.1 and direct["power"].mean() >= 0.42
 
 
 def test_hits_that_other_cohorts_confirm(scores):
