@@ -104,7 +104,7 @@ def fit(
             pd.DataFrame(compare(results)),
             pd.DataFrame(main.covariates, index),
             pd.DataFrame(main.weights, index),
-            *(pd.DataFrame({c.name: c.to_numpy() for c in table}) for table in (*sets, regions)),
+            *map(_as_pandas, (*sets, regions)),
         )
 
 
@@ -139,9 +139,12 @@ def pool(
     ]
     with blocks.using():
         pooled = pool_cohorts(cohorts, settings.term, settings.fdr)
-    tables = pooled.associations, pl.concat(pooled.cohorts())
-    associations, inputs = (pd.DataFrame({c.name: c.to_numpy() for c in t}) for t in tables)
-    return PooledResult(associations, inputs, pooled.summary)
+    inputs = pl.concat(pooled.cohorts())
+    return PooledResult(_as_pandas(pooled.associations), _as_pandas(inputs), pooled.summary)
+
+
+def _as_pandas(table: pl.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({column.name: column.to_numpy() for column in table})
 
 
 def _listed(studies: Sequence[Source]) -> Sequence[Source]:
