@@ -21,7 +21,7 @@ def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator
                 yield from _pooled(study, found)
             else:
                 yield from _headline(study, found)
-                yield from _groups(summary)
+                yield from _groups(summary.parent, found["settings"])
             yield f"  Report: {report}"
     for table in *Path(output).glob("*/calibration.tsv"), *Path(output).glob("simulations/*.tsv"):
         if table.stat().st_mtime >= since:
@@ -33,10 +33,9 @@ def closing_lines(output: str, studies: Iterable[str], since: float) -> Iterator
                 yield failed + message.rstrip()
 
 
-def _groups(summary: Path) -> Iterator[str]:
-    settings = read_json(summary)["settings"]
+def _groups(folder: Path, settings: dict[str, Any]) -> Iterator[str]:
     for name in "gene_sets", "regions":
-        if settings[name] and (path := summary.with_name(f"{name}.tsv")).exists():
+        if settings[name] and (path := folder / f"{name}.tsv").exists():
             with open(path, encoding="utf-8", newline="") as file:
                 rows = csv.DictReader(file, delimiter="\t")
                 hits = sum(float(row["fdr"] or 1) <= settings["fdr"] for row in rows)
